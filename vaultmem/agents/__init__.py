@@ -1,0 +1,1 @@
+"""A transcript reader and an installer for each coding agent."""

@@ -1,0 +1,138 @@
+"""The settings: their names, defaults and checks, and config.yaml."""
+
+from __future__ import annotations
+
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from vaultmem import snapshot
+from vaultmem.errors import VaultmemError
+from vaultmem.files import stamp
+from vaultmem.projects import Project
+
+Language = Literal["en", "zh"]
+Count = Annotated[int, Meta(ge=0)]
+
+
+class Level(StrEnum):
+    EXPLICIT = "explicit"
+    BALANCED = "balanced"
+    AGGRESSIVE = "aggressive"
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    """Each key is described in docs/settings.md, and has a VAULTMEM_ variable."""
+
+    summarizer: Literal["auto", "rules", "claude-code", "anthropic", "llama"] = "auto"
+    summarizer_model: str = ""
+    summarizer_timeout: Annotated[int, Meta(ge=1)] = 180
+    session_window: Annotated[int, Meta(ge=1)] = 60
+    daily_tokens: Count = 200_000
+    llama_model: str = ""
+    level: Level = Level.BALANCED
+    approve_all: bool = False
+    capture: bool = True
+    local_only: bool = False
+    redact_patterns: tuple[str, ...] = ()
+    embedding_model: str = ""
+    recall_limit: Annotated[int, Meta(ge=0, le=50)] = 5
+    recall_threshold: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    brief_budget: Annotated[int, Meta(ge=500, le=100_000)] = 6000
+    auto_prune: bool = False
+    raw_days: Count = 30
+    note_days: Count = 90
+    share_to: str = ""
+    collection: str = ""
+    vault: str = ""
+
+
+FIELDS = {field.name: field for field in msgspec.structs.fields(Settings)}
+
+
+def layered(project: Project | None) -> dict[str, Any]:
+    """The settings that were chosen anywhere, unchecked: what a job carries."""
+    return snapshot.layered(file_values(), project)
+
+
+def resolve(values: dict[str, Any]) -> Settings:
+    return Settings(**{key: check(key, value) for key, value in values.items() if key in FIELDS})
+
+
+def check(key: str, value: object) -> Any:
+    """Turn what a person typed for `key` into its value."""
+    if key not in FIELDS:
+        from difflib import get_close_matches
+
+        near = get_close_matches(key, FIELDS, n=1)
+        hint = f"Did you mean {near[0]}?" if near else "`vaultmem config` lists the settings."
+        raise VaultmemError(f"There is no setting named {key!r}.", hint=hint)
+    field = FIELDS[key]
+    if isinstance(value, str):
+        value = _from_text(value.strip(), field.type)
+    try:
+        checked = msgspec.convert(value, field.type, strict=False)
+        for pattern in checked if key == "redact_patterns" else ():
+            re.compile(pattern)
+    except (msgspec.ValidationError, re.error) as error:
+        raise VaultmemError(
+            f"The setting {key} cannot be {value!r}: {_expected(field.type) or error}.",
+            hint=f"Correct it in {snapshot.config_path()}, in {snapshot.PREFIX}{key.upper()}, "
+            f"or with `vaultmem config {key} VALUE`.",
+        ) from None
+    return checked
+
+
+def file_values() -> dict[str, Any]:
+    """What config.yaml sets. It is parsed only when it has changed."""
+    values = snapshot.from_file()
+    if values is None:
+        file_stamp = stamp(snapshot.config_path())
+        values = _parse(Path(snapshot.config_path()))
+        snapshot.save(values, file_stamp)
+    return values
+
+
+def key_name(typed: str) -> str:
+    return re.sub(r"[- ]", "_", typed.strip().lower())
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    import yaml
+
+    try:
+        # Every scalar stays text here, so that `check` alone decides what "no" or "010" means.
+        loaded = yaml.load(path.read_bytes(), Loader=yaml.BaseLoader) or {}
+        if not isinstance(loaded, dict):
+            raise VaultmemError("Expected lines of `key: value`.")
+        typed = {key_name(key): value for key, value in loaded.items()}
+        given = {key: value for key, value in typed.items() if value not in ("", "null", "~")}
+        return {key: msgspec.to_builtins(check(key, value)) for key, value in given.items()}
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{path}, line {mark.line + 1}" if mark else path
+        cause = getattr(error, "problem", None) or "not YAML in UTF-8"
+        raise VaultmemError(f"Could not read {where}: {cause}.", "Correct that file.") from None
+    except VaultmemError as error:
+        raise VaultmemError(f"Could not read {path}. {error.message}", error.hint) from None
+
+
+def _from_text(text: str, kind: Any) -> object:
+    if kind is bool and text.lower() in snapshot.YES + snapshot.NO:
+        return snapshot.is_on(text)
+    if kind == tuple[str, ...]:
+        return [text] if text else []
+    if re.fullmatch(r"\d{1,3}([,_ ]\d{3})+", text) and kind == Count:
+        return re.sub(r"\D", "", text)
+    return text.lower() if _expected(kind) else text
+
+
+def _expected(kind: Any) -> str:
+    from typing import get_args, get_origin
+
+    choices = list(Level) if kind is Level else get_args(kind) if get_origin(kind) is Literal else ()
+    return f"choose from {', '.join(choices)}" if choices else ""

@@ -1,0 +1,31 @@
+"""The one exception that front ends show to people."""
+
+
+class VaultmemError(Exception):
+    """Says what happened and what is safe; `hint` says what to do. Never quotes a secret."""
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+
+def explain(error: BaseException) -> VaultmemError:
+    """Word any failure for a person. An unexpected one may quote user text, so it is only named."""
+    if isinstance(error, VaultmemError):
+        return error
+    if isinstance(error, OSError):
+        return VaultmemError(
+            f"Could not use {error.filename or 'a file'}: {error.strerror or error}.",
+            hint="Check the path, its permissions and the free disk space, then try again.",
+        )
+    # SQLite words its failures without the data; it is known by name so that hooks need not load it.
+    if type(error).__module__ == "sqlite3":
+        return VaultmemError(
+            f"Could not use the journal or the catalog: {error}.",
+            hint="Check the permissions and the free disk space of the vaultmem home.",
+        )
+    return VaultmemError(
+        f"Unexpected {type(error).__name__}.",
+        hint="Run `vaultmem capture` with VAULTMEM_DEBUG=1 for a traceback, and report it.",
+    )

@@ -1,0 +1,1 @@
+"""Turns in, candidates and a session digest out."""

@@ -1,0 +1,119 @@
+"""Which project a folder belongs to, and what this user has chosen for it.
+
+A repository holds only the project's id, in its git common dir: work trees share it, a move keeps
+it and a clone cannot bring it. Everything that the id stands for is in the vaultmem home.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from vaultmem import places
+from vaultmem.files import list_folder, read_json, write_file, write_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+LINK_FILE = "vaultmem-project"
+
+
+class Project:
+    """One project's record. A plain class: dataclasses take longer to import than a hook may."""
+
+    def __init__(self, record: dict[str, Any]) -> None:
+        self.id: str = record["id"]
+        self.name: str = record["name"]
+        #: The top of the work tree in use. The record keeps the one that was seen last.
+        self.root: str = record["root"]
+        #: The vault's folder.
+        self.vault: str = record["vault"]
+        #: Sessions that began before this time are read only by `import`.
+        self.since: float = record["since"]
+        #: False if a user-wide hook made the record: rules only, and no file in the work tree.
+        self.initialised: bool = record.get("initialised", False)
+        #: Settings that override config.yaml.
+        self.settings: dict[str, Any] = record.get("settings", {})
+        #: Names of the attached collections, `personal` aside.
+        self.collections: list[str] = record.get("collections", [])
+        #: The committed file that holds the brief after `init --shared`.
+        self.shared_file: str = record.get("shared_file", "")
+        #: Agents whose hooks `init` installed for this project alone.
+        self.hooked: list[str] = record.get("hooked", [])
+        #: Each time capture was paused, as [start, end]; the end is None while it lasts.
+        self.pauses: list[list[float | None]] = record.get("pauses", [])
+
+    @property
+    def paused(self) -> bool:
+        return bool(self.pauses) and self.pauses[-1][1] is None
+
+    def save(self) -> None:
+        write_json(_record_path(self.id), vars(self))
+
+
+def load(project_id: str) -> Project | None:
+    record = read_json(_record_path(project_id)) if project_id.replace("-", "").isalnum() else {}
+    return Project(record) if record else None
+
+
+def every() -> list[Project]:
+    records = map(read_json, list_folder(places.home("projects"), ".json"))
+    return [Project(record) for record in records if record]
+
+
+def find(folder: str) -> Project | None:
+    """The project that `folder` is in, with `root` set to the top of that work tree."""
+    for root in places.ancestors(folder):
+        common_dir = places.git_common_dir(root)
+        # A folder that was registered by path keeps its vault after a later `git init`.
+        for link in (_link_path(root, common_dir), _link_path(root, None)):
+            if project := load(places.read_line(link)):
+                project.root = root
+                return project
+        if common_dir:
+            break
+    return None
+
+
+def work_tree(folder: str) -> str | None:
+    return next((root for root in places.ancestors(folder) if places.git_common_dir(root)), None)
+
+
+def register(folder: str) -> Project:
+    """Find or make the record for `folder`. Its vault is created when it is first opened."""
+    if found := find(folder):
+        return found
+    places.make_home()
+    root = work_tree(folder) or os.path.realpath(folder)
+    common_dir = places.git_common_dir(root)
+    link = _link_path(root, common_dir)
+    project_id = _claim(link)
+    is_checkout = common_dir and os.path.basename(common_dir) == ".git"
+    name = os.path.basename(os.path.dirname(common_dir) if common_dir and is_checkout else root)
+    vault = places.home("vaults", f"{name[:60]}-{project_id[-6:]}")
+    record = {"id": project_id, "name": name, "root": root, "vault": vault, "since": time.time()}
+    project = Project(record)
+    project.save()
+    return project
+
+
+def _claim(link: str) -> str:
+    """The id in `link`, which is written if missing. Sessions that start together get the same."""
+    os.makedirs(os.path.dirname(link), exist_ok=True)
+    with open(link, "a", encoding="ascii") as file:
+        if not file.tell():
+            file.write(places.new_id("p") + "\n")
+    if not places.read_line(link).replace("-", "").isalnum():
+        write_file(link, places.new_id("p") + "\n")
+    return places.read_line(link)
+
+
+def _record_path(project_id: str) -> str:
+    return places.home("projects", f"{project_id}.json")
+
+
+def _link_path(root: str, common_dir: str | None) -> str:
+    if common_dir:
+        return os.path.join(common_dir, LINK_FILE)
+    return places.home("folders", places.file_name(root))

@@ -1,0 +1,65 @@
+"""Work for the background: one file a job, holding paths and offsets, never text."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from vaultmem import places
+from vaultmem.files import list_folder, read_json, remove_file, write_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+#: The kinds of job, in the order in which the worker takes them: the quick ones first.
+CAPTURE, SWEEP, INDEX, SYNC, SUMMARIZE = KINDS = "capture", "sweep", "index", "sync", "summarize"
+
+
+class Job:
+    def __init__(self, record: dict[str, Any]) -> None:
+        self.project: str = record["project"]
+        self.kind: str = record["kind"]
+        #: The work tree, and the layered settings, of the session that queued the job.
+        self.root: str = record["root"]
+        self.settings: dict[str, Any] = record["settings"]
+        self.session: str = record.get("session", "")
+        #: For a capture: the hook's event, its transcript, and that file's size at the time.
+        self.event: str = record.get("event", "")
+        self.transcript: str = record.get("transcript", "")
+        self.size: int = record.get("size", 0)
+        self.time: float = record.get("time") or time.time()
+        self.tries: int = record.get("tries", 0)
+        self.name: str = record.get("name") or f"{time.time_ns():020}-{os.urandom(3).hex()}"
+
+    @property
+    def path(self) -> str:
+        return places.journal(self.project, "queue", f"{self.name}.json")
+
+    def save(self) -> None:
+        write_json(self.path, vars(self))
+
+    def finish(self) -> None:
+        remove_file(self.path)
+
+
+def jobs(project_id: str) -> list[Job]:
+    """The project's jobs, oldest first."""
+    records = map(read_json, list_folder(places.journal(project_id, "queue"), ".json"))
+    return [Job(record) for record in records if record]
+
+
+def start_worker(project_id: str) -> None:
+    """Detach a worker that holds none of our pipes. It leaves at once if another is running."""
+    # -P keeps a folder named `vaultmem` in the user's project from being imported.
+    argv = [sys.executable, "-P", "-m", "vaultmem", "worker", project_id]
+    if sys.platform == "win32":
+        import subprocess
+
+        null = subprocess.DEVNULL
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+        subprocess.Popen(argv, stdin=null, stdout=null, stderr=null, creationflags=flags)
+    else:  # Importing subprocess would take half of a hook's time.
+        null = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in range(3)]
+        os.posix_spawn(sys.executable, argv, os.environ, file_actions=null, setsid=True)

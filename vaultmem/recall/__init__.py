@@ -1,0 +1,1 @@
+"""Ranking, and the choice between speaking and silence."""

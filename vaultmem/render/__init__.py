@@ -1,0 +1,1 @@
+"""Pages and briefs, from Jinja templates."""

@@ -1,0 +1,65 @@
+"""Settings as hooks see them: layered but unchecked, with config.yaml read from a JSON copy."""
+
+from __future__ import annotations
+
+import os
+
+from vaultmem import places
+from vaultmem.files import read_json, stamp, write_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from vaultmem.projects import Project
+
+PREFIX = "VAULTMEM_"
+ALIASES = {
+    "CLAUDE_MEM_MEMORY_DIR": "vault",
+    "CLAUDE_MEM_LOCAL_MODE": "local_only",
+    "CLAUDE_MEM_SESSION_WINDOW": "session_window",
+}
+YES, NO = ("1", "true", "yes", "on", "y"), ("0", "false", "no", "off", "n")
+
+
+def config_path() -> str:
+    return places.home("config.yaml")
+
+
+def from_file() -> dict[str, Any] | None:
+    """What config.yaml says, or None if it has changed since `save`."""
+    current = stamp(config_path())
+    if not current:
+        return {}
+    copy = read_json(places.home("state", "config.json"))
+    return copy.get("values") if copy.get("stamp") == current else None
+
+
+def save(values: dict[str, Any], file_stamp: str) -> None:
+    write_json(places.home("state", "config.json"), {"stamp": file_stamp, "values": values})
+
+
+def from_environment() -> dict[str, Any]:
+    values = {key: os.environ[name] for name, key in ALIASES.items() if os.environ.get(name)}
+    private = is_on(values.get("local_only"))
+    for name, value in os.environ.items():
+        if name.startswith(PREFIX) and value:
+            values[name.removeprefix(PREFIX).lower()] = value
+    if "vault" in values:  # A job runs in another folder than the session that queued it.
+        values["vault"] = os.path.abspath(os.path.expanduser(values["vault"]))
+    return values | {"local_only": True} if private else dict(values)
+
+
+def layered(file_values: dict[str, Any], project: Project | None) -> dict[str, Any]:
+    """Environment over project over file, except that no layer can turn privacy mode off."""
+    layers = [file_values, project.settings if project else {}, from_environment()]
+    values = {key: value for layer in layers for key, value in layer.items()}
+    if any(is_on(layer.get("local_only")) for layer in layers):
+        values["local_only"] = True
+    if project and project.paused:
+        values["capture"] = False
+    return values
+
+
+def is_on(value: object) -> bool:
+    return str(value).strip().lower() in YES

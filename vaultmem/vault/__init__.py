@@ -1,0 +1,1 @@
+"""Our own storage: Markdown files, their git repository and the journal of raw turns."""
