@@ -1,0 +1,147 @@
+"""Secrets that are known by what leads up to them: a name, a flag, a header or a sentence."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from vaultmem.redact.rule import MARK, Rule, Span
+from vaultmem.redact.values import Value, is_stand_in, read_value
+
+_PASSWORD = r"pass(?:word|wd|phrase|code)|pwd|(?:\b|_)(?:pass|pw)|密码|密碼|口令"
+_KEY = (
+    r"secret(?:[_ -]?key(?:_base)?)?|(?:api|access|account|app|auth|client|encryption|license"
+    r"|master|private|service|signing|subscription)[_ -]?key|密钥|秘钥|私钥|密鑰"
+)
+_TOKEN = r"token|credentials?|_auth|_key|[?&](?:key|sig|signature)|-signature|令牌|凭证"
+_NAME = rf"(?:(?P<password>{_PASSWORD})|(?P<key>{_KEY})|{_TOKEN})"
+_STAGE = r"(?:_?\d{1,2}|_(?:prod|production|staging|dev|test|live|old|new|value))?"
+_ASSIGNS = (
+    r"""[\\"'`*\]]{0,3}[ \t]{0,40}(?P<sign>:[ \t]?\w{1,12} = |:=|=>|[=:：＝])\*{0,2}[ \t]{0,40}"""
+)
+
+_OWNER = r"(?: (?:for|of|to|on|in|at)(?: [\w@./'-]+){1,5}?)?"
+_IS = (
+    r"(?:'s| (?:is|was|are|(?:will|should) be)(?: (?:now|still|just|currently))?"
+    r"|(?: (?:is|was|has been))?(?: (?:set|reset|changed|rotated|updated))? to)[:,]?[ \t]+"
+)
+_IS_IN_CHINESE = (
+    r"[ ]?(?:现在|目前|已经|已|还|就|都|也|默认|统一){0,2}"
+    r"(?:是|为|為|用|(?:改|换|设|设置|重置|修改|更新)[成为])了?[:：]?[ ]?"
+)
+
+_COMMANDS = (
+    r"(?:\b(?:mysql\w*|mariadb[\w-]*)(?: [^\s|;&]+){0,12}? -p"
+    r"|\b(?:sshpass|docker login|podman login|mongo\w*|az login)(?: [^\s|;&]+){0,12}? -p ?"
+    r"|\bredis-cli(?: [^\s|;&]+){0,12}? -a "
+    r"""|\bcurl(?:\s+[^\s|;&]+){0,12}? (?:-u ?|--user[ =])["']?[\w.@-]*:)"""
+)
+
+
+def _assignment(text: str, match: Any) -> Span | None:
+    value = read_value(text, match.end())
+    if value is None or (value.is_reference and not value.is_random):
+        return None
+    name, sign = match.group("name"), match.group("sign")
+    if name == "PWD" and value.text.startswith("/"):
+        return None
+    # In NAME=value the value is a literal; in `name = value` it may well be a variable.
+    literal = value.quoted or (match.group().endswith("=") and not value.names_a_secret)
+    literal = literal or (name.isupper() and sign in ("=", ":") and value.ends_line)
+    if match.group("password"):
+        is_secret = (
+            value.is_password
+            or (literal and value.is_given)
+            or (sign in (":", "：", "=") and value.ends_line and value.is_odd_word)
+        )
+        if name.lower() == "pass":  # Also what a test does.
+            is_secret = is_secret and (value.is_mixed or value.quoted or name.isupper())
+        return value.span("a password") if is_secret else None
+    if match.group("key"):
+        is_secret = value.is_mixed or value.is_random or (literal and value.is_given)
+        return value.span("a secret key") if is_secret and len(value.text) >= 6 else None
+    if name.lower() in ("_key", "?key", "&key"):  # Also a cache key, a sort key, a primary key.
+        return value.span("a secret key") if value.is_random and name != "_key" else None
+    long_literal = name.isupper() and literal and value.is_given and len(value.text) >= 12
+    return value.span("a token") if value.is_token or long_literal else None
+
+
+def _sentence(text: str, match: Any) -> Span | None:
+    value = read_value(text, match.end())
+    if value is None or (value.is_reference and not value.is_random):
+        return None
+    if not match.group("password"):
+        return value.span("a token") if value.is_token else None
+    if match.group("verb") and not match.group("verb").endswith(("to ", "用", "用 ")):
+        is_secret = value.is_password or (value.quoted and value.is_given)
+        is_secret = is_secret or (value.ends_clause and value.is_odd_word)
+    else:
+        is_secret = value.is_password or (value.quoted and value.is_odd_word)
+    if match.group("password").lower() == "pass":
+        is_secret = value.is_mixed and value.ends_clause and " is " in match.group()
+    return value.span("a password") if is_secret else None
+
+
+def _flag(text: str, match: Any) -> Span | None:
+    value = read_value(text, match.end())
+    if value is None or value.text.startswith("-") or (value.is_reference and not value.is_random):
+        return None
+    if not match.group("password"):
+        return value.span("a token") if value.is_token else None
+    ends = value.ends_line or text.startswith(" -", value.end)
+    is_secret = value.is_password or (value.is_given and (value.quoted or ends))
+    return value.span("a password") if is_secret else None
+
+
+def _argument(text: str, match: Any) -> Span | None:
+    """A value in a place that holds nothing but passwords."""
+    value = read_value(text, match.end())
+    if value is None or value.text.startswith("-") or is_stand_in(value.text):
+        return None
+    return value.span("a password")
+
+
+def _enclosed(text: str, match: Any) -> Span | None:
+    value = match.group(1)
+    is_port = re.match(r"\d{1,5}[/?#]", value)
+    if is_port or is_stand_in(value) or MARK in value:
+        return None
+    return Span("a password", *match.span(1))
+
+
+def _credential(text: str, match: Any) -> Span | None:
+    value = Value(match.group(1), *match.span(1))
+    if is_stand_in(value.text) or (value.is_reference and not value.is_random):
+        return None
+    return value.span("a token") if value.is_token or value.is_login else None
+
+
+def _random(text: str, match: Any) -> Span | None:
+    value = Value(match.group(1), *match.span(1))
+    return value.span("a token") if value.is_random else None
+
+
+RULES = (
+    # The last @ ends the password: people paste ones with @, / and # unescaped.
+    Rule(r"""://[^\s:/"'<>\[\]]*:([^\s"<>@]+(?:@[^\s"'<>@/,]+)*)@[\w\[$({/]""", _enclosed),
+    Rule(r"\w:([^\s:]+)@(?:tcp|unix)\(", _enclosed),
+    Rule(r"(?i)<(?:password|passphrase|secret|api_?key)>([^\s<>]+)</", _enclosed),
+    Rule(r"https?://([\w-]{20,})(?::|:x-oauth-basic)?@", _random),
+    Rule(
+        r"(?i)\b(?:bearer|basic|authorization: (?:token|bot|apikey))[ \t]+([\w.~+/-]{5,}[\w/+]=*)",
+        _credential,
+    ),
+    Rule(r"""(?i)\bauth(?:orization)?["']?[:=] ?["']?([\w.~+/-]{11,}[\w/+]=*)""", _credential),
+    Rule(
+        r"(?i)(?:\b(?:j|php)sess(?:ion)?id|\.sid|\bsessionid|cookie: \w+)=([\w.%+/-]{16,}=*)",
+        _random,
+    ),
+    Rule(rf"(?i)(?P<name>{_NAME}){_STAGE}{_ASSIGNS}", _assignment),
+    Rule(rf"(?i)--(?:[a-z]+-){{0,2}}{_NAME}[ \t]+", _flag),
+    Rule(rf"{_COMMANDS}|(?i:\bidentified (?:with \w+ )?by |\brequirepass )", _argument),
+    Rule(rf"(?i){_NAME}(?P<verb>{_OWNER}{_IS}|{_IS_IN_CHINESE})", _sentence),
+    Rule(
+        rf"(?i)(?:(?P<password>\bpassword |密码 ?|口令 ?)|\b(?:token|api key) |(?:密钥|令牌) ?)(?P<verb>)",
+        _sentence,
+    ),
+)
