@@ -85,7 +85,8 @@ def _web_token(text: str, match: Any) -> Span:
 
 def _listed_key(text: str, match: Any) -> Span | None:
     """Ask detect-secrets about a word that looks random."""
-    word = match.group()
+    start = match.start() + text.startswith(("\\n", "\\t"), max(0, match.start() - 1))
+    word = text[start : match.end()]
     if len(word) > _LONGEST_KEY or not _looks_random(word) or compiled(_KEY).search(word):
         return None
     for kind, pattern in _listed_patterns():
@@ -93,7 +94,7 @@ def _listed_key(text: str, match: Any) -> Span | None:
             before, after = word[: found.start()], word[found.end() :]
             # Its shortest patterns would otherwise match inside any long hash or base64.
             if not before[-1:].isalnum() and not (len(found[0]) < 40 and after[:1].isalnum()):
-                return Span(f"a key ({kind})", match.start() + found.start(), match.end())
+                return Span(f"a key ({kind})", start + found.start(), match.end())
     return None
 
 

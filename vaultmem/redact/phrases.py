@@ -33,7 +33,7 @@ _IS_IN_CHINESE = (
 _COMMANDS = (
     r"(?:\b(?:mysql\w*|mariadb[\w-]*)(?: [^\s|;&]+){0,12}? -p"
     r"|\b(?:sshpass|docker login|podman login|mongo\w*|az login)(?: [^\s|;&]+){0,12}? -p ?"
-    r"|\bredis-cli(?: [^\s|;&]+){0,12}? -a "
+    r"|\bredis-cli(?: [^\s|;&]+){0,12}? -a |(?m:^|--)requirepass "
     r"""|\bcurl(?:\s+[^\s|;&]+){0,12}? (?:-u ?|--user[ =])["']?[\w.@-]*:)"""
 )
 
@@ -46,12 +46,13 @@ def _assignment(text: str, match: Any) -> Span | None:
     if name == "PWD" and value.text.startswith("/"):
         return None
     # In NAME=value the value is a literal; in `name = value` it may well be a variable.
-    literal = value.quoted or (match.group().endswith("=") and not value.names_a_secret)
+    tight = match.group().endswith("=") and (name.isupper() or not value.names_a_secret)
+    literal = value.quoted or tight
     literal = literal or (name.isupper() and sign in ("=", ":") and value.ends_line)
     if match.group("password"):
         is_secret = (
             value.is_password
-            or (literal and value.is_given)
+            or (literal and value.is_given and (value.quoted or value.after[:1] not in (")", ",")))
             or (sign in (":", "：", "=") and value.ends_line and value.is_odd_word)
         )
         if name.lower() == "pass":  # Also what a test does.
@@ -63,7 +64,8 @@ def _assignment(text: str, match: Any) -> Span | None:
     if name.lower() in ("_key", "?key", "&key"):  # Also a cache key, a sort key, a primary key.
         return value.span("a secret key") if value.is_random and name != "_key" else None
     long_literal = name.isupper() and literal and value.is_given and len(value.text) >= 12
-    return value.span("a token") if value.is_token or long_literal else None
+    is_secret = value.is_token or (long_literal and not value.names_a_secret)
+    return value.span("a token") if is_secret else None
 
 
 def _sentence(text: str, match: Any) -> Span | None:
@@ -88,7 +90,7 @@ def _flag(text: str, match: Any) -> Span | None:
         return None
     if not match.group("password"):
         return value.span("a token") if value.is_token else None
-    ends = value.ends_line or text.startswith(" -", value.end)
+    ends = (value.ends_line and value.is_odd_word) or text.startswith(" -", value.end)
     is_secret = value.is_password or (value.is_given and (value.quoted or ends))
     return value.span("a password") if is_secret else None
 
@@ -104,7 +106,7 @@ def _argument(text: str, match: Any) -> Span | None:
 def _enclosed(text: str, match: Any) -> Span | None:
     value = match.group(1)
     is_port = re.match(r"\d{1,5}[/?#]", value)
-    if is_port or is_stand_in(value) or MARK in value:
+    if is_port or is_stand_in(value) or MARK in value or value in ("password", "pass"):
         return None
     return Span("a password", *match.span(1))
 
@@ -123,7 +125,10 @@ def _random(text: str, match: Any) -> Span | None:
 
 RULES = (
     # The last @ ends the password: people paste ones with @, / and # unescaped.
-    Rule(r"""://[^\s:/"'<>\[\]]*:([^\s"<>@]+(?:@[^\s"'<>@/,]+)*)@[\w\[$({/]""", _enclosed),
+    Rule(
+        r"""://[^\s:/"'<>\[\]]*:([^\s"<>@]+(?:@[^\s"'<>@/,]+(?:/\w[^\s"'<>@/,.:]*)?)*)@[\w\[$({/]""",
+        _enclosed,
+    ),
     Rule(r"\w:([^\s:]+)@(?:tcp|unix)\(", _enclosed),
     Rule(r"(?i)<(?:password|passphrase|secret|api_?key)>([^\s<>]+)</", _enclosed),
     Rule(r"https?://([\w-]{20,})(?::|:x-oauth-basic)?@", _random),
@@ -138,7 +143,8 @@ RULES = (
     ),
     Rule(rf"(?i)(?P<name>{_NAME}){_STAGE}{_ASSIGNS}", _assignment),
     Rule(rf"(?i)--(?:[a-z]+-){{0,2}}{_NAME}[ \t]+", _flag),
-    Rule(rf"{_COMMANDS}|(?i:\bidentified (?:with \w+ )?by |\brequirepass )", _argument),
+    Rule(_COMMANDS, _argument),
+    Rule(r"(?i)\bidentified (?:with \w+ )?by '([^'\n]+)'", _enclosed),
     Rule(rf"(?i){_NAME}(?P<verb>{_OWNER}{_IS}|{_IS_IN_CHINESE})", _sentence),
     Rule(
         rf"(?i)(?:(?P<password>\bpassword |密码 ?|口令 ?)|\b(?:token|api key) |(?:密钥|令牌) ?)(?P<verb>)",

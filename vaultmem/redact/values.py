@@ -22,18 +22,21 @@ _STAND_IN = (
 )
 _IDENTIFIER = r"[A-Za-z_$@][A-Za-z_]*\d{0,3}(?:_\w+)?"
 _REFERENCE = (
-    rf"[&*(]?{_IDENTIFIER}(?:(?:\??\.|::|->){_IDENTIFIER})*(?:[(\[].*|<[A-Z].*)"  # A call, an index.
+    r"[&*(]?[A-Za-z_$][\w.:>?-]*(?:\((?:\D[^!@#%^]*|\d+)?|\[[^!@#%^]*|<[A-Z].*)"  # A call, an index.
     rf"|[&*]?{_IDENTIFIER}(?:(?:\??\.|::|->)[A-Za-z_]+(?:\d+_\w+)?)+!?"  # An attribute, a file.
 )
 _ELSEWHERE = (
     r"[A-Z][A-Z0-9]*(?:_[A-Z]+\d?)+|(?:~|\.{0,2})/[\w.-]+/[\w./-]*|\.\w[a-z.]+|[a-z]+://.*|arn:.*"
 )
-_SECRET_WORD = r"(?i)pass|pwd|\bpw\b|secret|token|key|cred|hash|密码|口令"
+_SECRET_WORD = (
+    r"(?:(?<![A-Za-z])|(?=[A-Z]))(?i:pass(?:word|wd|phrase)?|pwd?|secret|token|(?:api)?key|creds?"
+    r"|credential|hash(?:ed)?)s?(?![a-z])|密码|口令"
+)
 
 #: Words with digits that name how a secret is made or kept.
 _TERM = (
-    r"(?i)(?:(?:sha|md|aes|rsa|base|utf|argon|pbkdf|[hrep]s|ed|x|oauth|uuid|sm|v|fido|ipv|[ui]|u?int"
-    r"|ec|s|k|tls|rfc|iso|pkcs|auth|ntlmv|p)-?v?\d{1,5}(?:id|[ids])?|1password|2fa|[a-z]+"
+    r"(?i)(?:(?:sha|md|aes|rsa|base|utf|argon|pbkdf|[hrep]s|ed|oauth|uuid|sm|fido|ip|u?int|tls|rfc"
+    r"|iso|pkcs|ntlm|secp)v?(?:\d{1,4}|25519)[a-z]*|[a-z]\d{1,3}s?|x25519|auth0|ec2|1password|2fa|[a-z]+"
     r"|\d{1,4}\+?(?:bits?|bytes?|chars?|[smhdx]|min|days?)?)"
 )
 #: What is said of a password, and the types that code gives one.
