@@ -1,1 +1,5 @@
 """A transcript reader and an installer for each coding agent."""
+
+from vaultmem.agents.transcripts import Batch, find_transcripts, read_transcript, recorded_folders
+
+__all__ = ["Batch", "find_transcripts", "read_transcript", "recorded_folders"]
