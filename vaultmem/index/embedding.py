@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import json
+import re
+import weakref
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,15 +18,21 @@ from numpy.typing import NDArray
 
 from vaultmem.errors import VaultmemError
 from vaultmem.index import models
-from vaultmem.index.word_table import map_tensors
+from vaultmem.index.models import INSIDE_WORD, LONGEST_WORD
+from vaultmem.words import fold
 
 if TYPE_CHECKING:
-    from model2vec_rs import StaticModel
-
     from vaultmem.config import Settings
 
-#: One character of these scripts says about as much as three letters.
+Vectors = NDArray[np.float32]
+#: A word, as the rows of its pieces.
+Word = tuple[int, ...]
+
+#: One character of these scripts says about as much as several letters.
 DENSE_SCRIPTS = {"CJK": 3, "HANGUL": 2}
+#: From this many characters on, model2vec's speed repays the 60 ms and 30 MB that it takes to load.
+BULK = 200_000
+_RUN = re.compile(rf"[a-z0-9]+|[^\0-\x7f]{{1,{LONGEST_WORD}}}")
 
 
 class Embedder:
@@ -31,13 +42,14 @@ class Embedder:
         self.model = model
         #: Changes whenever the vectors would.
         self.id = f"{model.name}@{model.digest}"
+        self.dimensions = model.dimensions
+        self._known_run = lru_cache(1 << 13)(self._split_run)
 
-    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
+    def encode(self, texts: Sequence[str]) -> Vectors:
         """One unit row a text, however long; a zero row if it has no piece that the model knows."""
-        if not texts:
-            return np.zeros((0, self.dimensions), np.float32)
-        # A lone surrogate cannot cross into Rust.
-        return self._static.encode([text.encode(errors="replace").decode() for text in texts])
+        if sum(map(len, texts)) >= BULK:
+            return self._encode_in_bulk(texts)
+        return unit(self.sums([list(chain(*self.words(text))) for text in texts]))
 
     def covers(self, text: str) -> bool:
         """Say whether most of `text` is in scripts that the model knows."""
@@ -46,28 +58,101 @@ class Embedder:
         shares = scripts_in(text)
         return 2 * sum(shares[script] for script in self.model.scripts) > shares.total()
 
-    @property
-    def dimensions(self) -> int:
-        return self._static.dim
+    def words(self, text: str) -> list[Word]:
+        """The words of `text`. Where a script has no spaces, each piece is a word."""
+        return list(chain.from_iterable(map(self._known_run, self._runs(text))))
 
-    @cached_property
-    def _static(self) -> StaticModel:
+    def spell(self, word: Word) -> str:
+        return "".join(self._table.pieces[row].removeprefix(INSIDE_WORD) for row in word)
+
+    def rank(self, word: Word) -> int:
+        """Roughly how many words of its script are commoner than `word`, in the model's corpus."""
+        ranks = self._table.ranks
+        return int(ranks[word[0]]) if len(word) == 1 else len(ranks)
+
+    def sums(self, groups: Sequence[Sequence[int]]) -> Vectors:
+        """For each group of rows, the sum of their vectors."""
+        rows = list(dict.fromkeys(chain.from_iterable(groups)))
+        vectors = self._table.read(rows)
+        position = {row: at for at, row in enumerate(rows)}
+        sums = np.zeros((len(groups), self.dimensions), np.float32)
+        for total, group in zip(sums, groups, strict=True):
+            np.add.reduce(vectors[[position[row] for row in group]], out=total)
+        return sums
+
+    def _runs(self, text: str) -> list[str]:
+        text = fold(text)
+        if not text.isascii():
+            text = text.translate(dict.fromkeys(map(ord, set(text) - self._alphabet), " "))
+        return _RUN.findall(text)
+
+    def _split_run(self, run: str) -> tuple[Word, ...]:
+        """Take the longest piece each time, exactly as the stored tokenizer does."""
+        unspaced = models.script_of(run[0]) == "CJK"
+        rows, found, start = self._table.rows, [], 0
+        while start < len(run) <= LONGEST_WORD:
+            prefix = INSIDE_WORD if start and not unspaced else ""
+            end = min(len(run), start + (8 if unspaced else 24))
+            while end > start + 1 and prefix + run[start:end] not in rows:
+                end -= 1
+            if row := rows.get(prefix + run[start:end]):
+                found.append(row)
+            start = end
+        return tuple(zip(found)) if unspaced or not found else (tuple(found),)
+
+    def _encode_in_bulk(self, texts: Sequence[str]) -> Vectors:
         from model2vec_rs import StaticModel
 
-        folder = Path(self.model.folder)
         try:
-            tensors = map_tensors(folder / models.WEIGHTS)
-            return StaticModel.from_arrays(
-                (folder / models.TOKENIZER).read_text(encoding="utf-8"),
-                tensors["embeddings"],
-                weights=tensors["weights"],
-                normalize=True,
-                max_length=None,
-            )
-        except (ValueError, LookupError, RuntimeError) as error:
-            raise VaultmemError(
-                f"The embedding model in {folder} is damaged.", hint="Run `vaultmem models pull`."
-            ) from error
+            model = StaticModel.from_pretrained(self.model.folder, max_length=None)
+        except (ValueError, RuntimeError) as error:
+            raise _damaged(self.model.folder) from error
+        return model.encode([t if t.isascii() else " ".join(self._runs(t)) for t in texts])
+
+    @cached_property
+    def _alphabet(self) -> set[str]:
+        return set("".join(self._table.pieces))
+
+    @cached_property
+    def _table(self) -> _Table:
+        try:
+            return _Table(Path(self.model.folder))
+        except (ValueError, LookupError, MemoryError, OverflowError, FileNotFoundError) as error:
+            raise _damaged(self.model.folder) from error
+
+
+class _Table:
+    """A model's files, read a row at a time: a mapped table soon counts whole as our memory."""
+
+    def __init__(self, folder: Path) -> None:
+        self.pieces = (folder / models.PIECES).read_text(encoding="utf-8").split(" ")
+        self.rows = dict(zip(self.pieces, range(len(self.pieces)), strict=True))
+        self._lock = Lock()
+        self._file = (folder / models.WEIGHTS).open("rb", buffering=0)
+        weakref.finalize(self, self._file.close)
+        # A safetensors file is the length of a JSON header, that header, and the tensors' bytes.
+        length = int.from_bytes(self._file.read(8), "little")
+        header = json.loads(self._file.read(length))
+        self._starts = {key: 8 + length + header[key]["data_offsets"][0] for key in header}
+        height, self._width = header["embeddings"]["shape"]
+        self._scales = np.frombuffer(self._bytes("weights", 0, 4 * height), "<f4")
+        self.ranks = np.frombuffer(self._bytes("ranks", 0, 4 * height), "<i4")
+        if height != len(self.pieces) or not self._bytes("embeddings", height * self._width - 1, 1):
+            raise ValueError("cut short")
+
+    def read(self, rows: list[int]) -> Vectors:
+        with self._lock:
+            raw = b"".join([self._bytes("embeddings", r * self._width, self._width) for r in rows])
+        return np.frombuffer(raw, np.int8).reshape(-1, self._width) * self._scales[rows, None]
+
+    def _bytes(self, tensor: str, offset: int, size: int) -> bytes:
+        self._file.seek(self._starts[tensor] + offset)
+        return self._file.read(size)
+
+
+def unit(vectors: Vectors) -> Vectors:
+    scaled: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return scaled
 
 
 def load(settings: Settings, language: str) -> Embedder | None:
@@ -86,6 +171,12 @@ def scripts_in(text: str) -> Counter[str]:
         if script := models.script_of(char):
             shares[script] += count * DENSE_SCRIPTS.get(script, 1)
     return shares
+
+
+def _damaged(folder: str) -> VaultmemError:
+    return VaultmemError(
+        f"The embedding model in {folder} is damaged.", hint="Run `vaultmem models pull`."
+    )
 
 
 #: Vaults that use one model share its memory.

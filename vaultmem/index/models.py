@@ -26,7 +26,10 @@ CHOICES = {
     "none": (),
 }
 CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
-FORMAT = 1
+#: Beside model2vec's three files: the piece of each row, which is quicker to read than JSON.
+PIECES = "pieces.txt"
+FORMAT = 2
+INSIDE_WORD, LONGEST_WORD = "##", 100
 #: Seconds to wait for the hub's first answer, and then between the chunks of a file.
 FIRST_ANSWER, NEXT_CHUNK = 20, 60
 
@@ -39,6 +42,7 @@ class Model(msgspec.Struct, frozen=True):
 
     name: str
     digest: str
+    dimensions: int
     #: The writing systems that it knows, as `script_of` names them.
     scripts: frozenset[str]
     folder: str
@@ -82,12 +86,16 @@ def find(setting: str, language: str) -> Model | None:
 
 
 def installed(name: str) -> Model | None:
-    folder = _folder(name)
+    """The prepared copy of `name`. A folder that vaultmem prepared elsewhere is used in place."""
+    return (_prepared_in(name) if is_folder(name) else None) or _prepared_in(_folder(name))
+
+
+def _prepared_in(folder: str) -> Model | None:
     config = read_json(os.path.join(folder, CONFIG))
-    whole = all(stamp(os.path.join(folder, file)) for file in (TOKENIZER, WEIGHTS))
+    whole = all(stamp(os.path.join(folder, file)) for file in (TOKENIZER, WEIGHTS, PIECES))
     if config.get("format") != FORMAT or not whole:
         return None
-    return msgspec.convert(config | {"folder": folder}, Model)
+    return msgspec.convert(config | {"folder": os.path.abspath(folder)}, Model)
 
 
 def prepare(name: str, source: Path, scripts: Collection[str] = ()) -> Model:
@@ -100,14 +108,8 @@ def prepare(name: str, source: Path, scripts: Collection[str] = ()) -> Model:
     folder = Path(_folder(name))
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder) as draft:
-        try:
-            convert(source, Path(draft), name, scripts)
-        except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError) as error:
-            raise VaultmemError(
-                f"Could not read {name} as an embedding model.",
-                hint=f"It needs a {TOKENIZER} and a {WEIGHTS}, as model2vec writes them.",
-            ) from error
-        for file in (WEIGHTS, TOKENIZER, CONFIG):  # The config comes last: it marks the rest whole.
+        convert(source, Path(draft), name, scripts)
+        for file in (WEIGHTS, PIECES, TOKENIZER, CONFIG):  # The config marks the rest as whole.
             os.replace(Path(draft, file), folder / file)
     return msgspec.convert(read_json(folder / CONFIG) | {"folder": str(folder)}, Model)
 
@@ -124,7 +126,7 @@ def fetch(
                     f"The embedding model {name} is not a folder, nor a name like owner/model.",
                     hint="Correct it with `vaultmem config embedding_model VALUE`.",
                 )
-            return prepare(name, Path(name), scripts)
+            return _prepared_in(name) or prepare(name, Path(name), scripts)
         try:
             offline = isinstance(failure, Stalled)
             download(name, TOKENIZER, progress, offline=offline)
@@ -176,7 +178,9 @@ def download(
         if time.monotonic() > deadline:
             raise Stalled(f"The download of {repository} stalled.", _RETRY)
     if error := result.exception():
-        raise VaultmemError(f"Could not download {repository} from Hugging Face.", _RETRY) from error
+        raise VaultmemError(
+            f"Could not download {repository} from Hugging Face.", _RETRY
+        ) from error
     return Path(result.result())
 
 

@@ -1,165 +1,174 @@
-"""Turn a published model into a small static one, in model2vec's format, that opens at once."""
+"""Turn a published model into a small static one, in model2vec's format, that opens at once.
+
+Every model ends up with the same kind of vocabulary: folded pieces of words, found by longest
+match. A Unigram tokenizer of 250,000 pieces takes over a second to build; this takes none.
+"""
 
 from __future__ import annotations
 
 import json
-import mmap
-import re
-import unicodedata
 from collections import Counter
-from collections.abc import Collection
-from functools import cache
+from collections.abc import Collection, Iterator
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
 
 from vaultmem.errors import VaultmemError
-from vaultmem.index.models import CONFIG, FORMAT, TOKENIZER, WEIGHTS, script_of
+from vaultmem.index.models import (
+    CONFIG,
+    FORMAT,
+    INSIDE_WORD,
+    LONGEST_WORD,
+    PIECES,
+    TOKENIZER,
+    WEIGHTS,
+    script_of,
+)
+from vaultmem.words import fold
 
 #: Where model2vec, and sentence-transformers' static models, keep their vectors.
 STATIC_TABLES = ("embeddings", "embedding.weight")
-#: A model knows a script if it has this many pieces of it, and not just the alphabet.
-PIECES_OF_A_KNOWN_SCRIPT = 1000
-#: Loading takes time in proportion to the vocabulary, so each script keeps its commonest pieces.
-PIECES_A_SCRIPT = 30_000
 USUAL_SCRIPTS = ("LATIN", "CJK")
-WORD_START, UNKNOWN = "▁", "[UNK]"
-_DTYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "I8": "i1", "I32": "<i4", "I64": "<i8"}
-
-
-def map_tensors(path: Path) -> dict[str, NDArray[Any]]:
-    """The tensors of a safetensors file, left on disk: the library would copy each one."""
-    with path.open("rb") as file:
-        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    start = 8 + int.from_bytes(data[:8], "little")
-    tensors = {}
-    for name, entry in json.loads(data[8:start]).items():
-        if dtype := _DTYPES.get(entry.get("dtype")):
-            first, last = entry["data_offsets"]
-            raw = memoryview(data)[start + first : start + last]
-            tensors[name] = np.frombuffer(raw, dtype).reshape(entry["shape"])
-    return tensors
+#: A model knows a script if it has this many words of it, and not just the alphabet.
+WORDS_OF_A_KNOWN_SCRIPT = 200
+#: Opening takes time in proportion to the vocabulary, so each script keeps its commonest pieces.
+PIECES_A_SCRIPT = 45_000
+#: Row 0, which is all zeros.
+UNKNOWN = "[UNK]"
 
 
 def convert(source: Path, target: Path, name: str, scripts: Collection[str] = ()) -> None:
     """Write the model in `source` to `target`. `scripts` are kept beside the usual ones."""
-    from safetensors.numpy import save
-
-    tokenizer = json.loads((source / TOKENIZER).read_bytes())
-    if tokenizer["model"].get("type") == "Unigram":
-        pieces = _commonest(tokenizer["model"]["vocab"], {*USUAL_SCRIPTS, *scripts})
-        tokenizer = _longest_match_tokenizer(list(pieces))
-    else:
-        pieces = dict(sorted(tokenizer["model"]["vocab"].items(), key=lambda piece: piece[1]))
-        tokenizer |= {"truncation": None, "padding": None, "post_processor": None}
-    vectors = _vectors(map_tensors(source / WEIGHTS), np.array(list(pieces.values())), name)
-    piece_scripts = [_script_of_piece(piece.removeprefix("##")) for piece in pieces]
-    counts = Counter(piece_scripts)
-    known = sorted(s for s, count in counts.items() if s and count >= PIECES_OF_A_KNOWN_SCRIPT)
-    known = known or [script for script, _ in counts.most_common(2) if script][:1]
-    # Punctuation says nothing of a subject, and an unknown script's letters are noise.
-    vectors[[not (s in known or p.lstrip("#▁").isdigit()) for p, s in zip(pieces, piece_scripts, strict=True)]] = 0
-
-    scales = np.abs(vectors).max(axis=1) / 127
+    try:
+        splitter = json.loads((source / TOKENIZER).read_bytes())["model"]
+        by_script = _prune(_pieces(splitter), {*USUAL_SCRIPTS, *scripts})
+        rows = {piece: row for pieces in by_script.values() for piece, row in pieces.items()}
+        vectors = _vectors(source / WEIGHTS, np.array([0, *rows.values()]))
+    except (FileNotFoundError, ValueError, LookupError, TypeError, SafetensorError) as error:
+        raise VaultmemError(
+            f"Could not read {name} as an embedding model.",
+            hint=f"It needs a {TOKENIZER} and a {WEIGHTS}: choose a model2vec model, "
+            "or a sentence-transformers one of the BERT family.",
+        ) from error
+    pieces = [UNKNOWN, *rows]
+    spellings = _spellings(pieces, by_script.get("CJK", {}))
+    ranks = np.concatenate([[0], *(np.arange(len(kept)) for kept in by_script.values())])
+    vectors[0] = 0
+    scales = np.maximum(vectors.max(axis=1), -vectors.min(axis=1)) / 127
     vectors /= np.maximum(scales, 1e-12)[:, None]
-    weights = save({"embeddings": vectors.round().astype(np.int8), "weights": scales})
+    mapping = np.array(list(spellings.values()), np.int32)
+    tensors = {
+        "embeddings": vectors.round(out=vectors).astype(np.int8),
+        "mapping": mapping,
+        "weights": scales[mapping],
+        "ranks": ranks.astype(np.int32),
+    }
+    weights = save(tensors)
     config = {
         "model_type": "model2vec",
         "normalize": True,
         "max_length": None,
-        "hidden_dim": vectors.shape[1],
         "format": FORMAT,
         "name": name,
         "digest": sha256(weights).hexdigest()[:12],
-        "scripts": known,
+        "dimensions": vectors.shape[1],
+        "scripts": sorted(by_script),
     }
     (target / WEIGHTS).write_bytes(weights)
-    (target / TOKENIZER).write_text(json.dumps(tokenizer, ensure_ascii=False), encoding="utf-8")
-    (target / CONFIG).write_text(json.dumps(config, indent=1), encoding="utf-8")
+    (target / PIECES).write_bytes(" ".join(pieces).encode())
+    (target / TOKENIZER).write_bytes(json.dumps(_tokenizer(spellings), ensure_ascii=False).encode())
+    (target / CONFIG).write_bytes(json.dumps(config, indent=1).encode())
 
 
-def _vectors(
-    tensors: dict[str, NDArray[Any]], rows: NDArray[np.int_], name: str
-) -> NDArray[np.float32]:
+def _pieces(splitter: dict[str, Any]) -> Iterator[tuple[str, bool, int]]:
+    """Each piece, commonest first, with whether it starts a word, and its row."""
+    vocabulary = splitter["vocab"]
+    if isinstance(vocabulary, list):  # Unigram: each piece has a log probability.
+        order = np.argsort([-score for _, score in vocabulary], kind="stable").tolist()
+        vocabulary = {vocabulary[row][0]: row for row in order}
+    else:
+        vocabulary = dict(sorted(vocabulary.items(), key=lambda piece: piece[1]))
+    inside = splitter.get("continuing_subword_prefix")
+    for piece, row in vocabulary.items():
+        bare = piece.removeprefix(inside) if inside else piece.lstrip("▁Ġ")
+        yield bare, (bare == piece) == bool(inside), row
+
+
+def _prune(pieces: Iterator[tuple[str, bool, int]], scripts: set[str]) -> dict[str, dict[str, int]]:
+    """For each of `scripts` that the model knows, its pieces and their rows. No punctuation."""
+    kept: dict[str, dict[str, int]] = {script: {} for script in sorted(scripts)}
+    words: Counter[str] = Counter()
+    for bare, starts, row in pieces:
+        script = "LATIN" if bare.isascii() else script_of(bare[0])
+        if script not in kept or (len(kept[script]) >= PIECES_A_SCRIPT and len(bare) > 1):
+            continue
+        folded = fold(bare)
+        if folded.isalnum() if folded.isascii() else set(map(script_of, folded)) == {script}:
+            piece = folded if starts or script == "CJK" else INSIDE_WORD + folded
+            kept[script].setdefault(piece, row)
+            words[script] += len(folded) > 1
+    if not words:
+        raise ValueError("no words")
+    least = min(WORDS_OF_A_KNOWN_SCRIPT, max(words.values()))
+    return {script: found for script, found in kept.items() if words[script] >= least}
+
+
+def _vectors(path: Path, rows: NDArray[np.int_]) -> NDArray[np.float32]:
     vectors: NDArray[np.float32]
-    if static := next((key for key in STATIC_TABLES if key in tensors), None):
-        mapped = tensors["mapping"][rows] if "mapping" in tensors else rows
-        vectors = tensors[static][mapped].astype(np.float32, copy=False)
-        if "weights" in tensors:
-            vectors *= tensors["weights"][rows, None]
-        return vectors
-    key = next((key for key in tensors if key.endswith("word_embeddings.weight")), None)
-    if key is None:
-        raise VaultmemError(
-            f"{name} has no table of word vectors.",
-            hint="Choose a model2vec model, or a sentence-transformers one of the BERT family.",
-        )
-    vectors = tensors[key][rows].astype(np.float32, copy=False)
-    # What all words share would make any two texts look alike.
-    vectors -= vectors.mean(axis=0)
+    with safe_open(path, "numpy") as file:
+        keys = list(file.keys())
+        static = [key for key in STATIC_TABLES if key in keys]
+        key = (static or [key for key in keys if key.endswith("word_embeddings.weight")])[0]
+        mapped = file.get_tensor("mapping")[rows] if "mapping" in keys else rows
+        table = file.get_slice(key)
+        height, width = table.get_shape()
+        if mapped.max() >= height:
+            raise ValueError("the tokenizer is another model's")
+        vectors = np.empty((len(rows), width), np.float32)
+        for start in range(0, height, 8192):  # The whole table can be 500 MB.
+            here = np.flatnonzero(mapped // 8192 == start // 8192)
+            if len(here):
+                vectors[here] = table[start : min(start + 8192, height)][mapped[here] - start]
+        if "weights" in keys:
+            vectors *= file.get_tensor("weights")[rows, None]
+    if not static:  # What all of a transformer's words share would make any two texts look alike.
+        vectors -= vectors.mean(axis=0)
     return vectors
 
 
-def _commonest(vocabulary: list[tuple[str, float]], scripts: set[str]) -> dict[str, int]:
-    """The pieces to keep, in lower case, each with its row. The commonest come first."""
-    kept = {UNKNOWN: 0, WORD_START: 0}
-    counts: Counter[str] = Counter()
-    for row in np.argsort([-score for _, score in vocabulary], kind="stable").tolist():
-        piece = vocabulary[row][0]
-        word = piece.removeprefix(WORD_START)
-        script = "DIGIT" if word.isdigit() and word.isascii() else _script_of_piece(word)
-        if script not in scripts and script != "DIGIT":
-            continue
-        if counts[script] >= PIECES_A_SCRIPT and len(word) > 1:
-            continue
-        piece = word if script == "CJK" else piece.lower()
-        if piece not in kept:
-            kept[piece] = row
-            counts[script] += 1
-    return kept
+def _spellings(pieces: list[str], unspaced: Collection[str]) -> dict[str, int]:
+    """The row of each entry of the tokenizer. It begins with `pieces`, in order."""
+    spellings = {piece: row for row, piece in enumerate(pieces)}
+    spellings |= {INSIDE_WORD + piece: spellings[piece] for piece in unspaced}
+    # One letter with no entry would make the tokenizer drop its whole word.
+    for letter in sorted(set("".join(pieces[1:])) - set(INSIDE_WORD)):
+        spellings.setdefault(letter, 0)
+        spellings.setdefault(INSIDE_WORD + letter, 0)
+    return spellings
 
 
-def _script_of_piece(piece: str) -> str:
-    if piece.isascii():
-        return "LATIN" if piece.isalpha() else ""
-    scripts = set(map(script_of, piece))
-    return scripts.pop() if len(scripts) == 1 else ""
-
-
-def _longest_match_tokenizer(pieces: list[str]) -> dict[str, Any]:
-    """Split by longest match. Unigram's own trie takes ten times as long to build."""
-    letters = "".join(sorted(piece for piece in pieces if len(piece) == 1 and piece != WORD_START))
+def _tokenizer(spellings: dict[str, int]) -> dict[str, Any]:
     return {
         "version": "1.0",
         "added_tokens": [],
         "normalizer": {
-            "type": "Sequence",
-            "normalizers": [
-                {"type": "NFKC"},
-                {"type": "Lowercase"},
-                # One unknown character would make its whole clause unknown.
-                {"type": "Replace", "pattern": {"Regex": f"[^{letters}]"}, "content": " "},
-                {"type": "Replace", "pattern": {"Regex": _LATIN_AFTER_OTHER}, "content": " "},
-            ],
+            "type": "BertNormalizer",
+            "clean_text": True,
+            "handle_chinese_chars": False,
+            "strip_accents": False,
+            "lowercase": True,
         },
-        "pre_tokenizer": {
-            "type": "Sequence",
-            "pretokenizers": [
-                {"type": "WhitespaceSplit"},
-                {"type": "Metaspace", "replacement": WORD_START, "prepend_scheme": "always"},
-            ],
-        },
+        "pre_tokenizer": {"type": "BertPreTokenizer"},
         "model": {
             "type": "WordPiece",
             "unk_token": UNKNOWN,
-            "continuing_subword_prefix": "",
-            "max_input_chars_per_word": 200,
-            "vocab": {piece: row for row, piece in enumerate(pieces)},
+            "continuing_subword_prefix": INSIDE_WORD,
+            "max_input_chars_per_word": LONGEST_WORD,
+            "vocab": {spelling: number for number, spelling in enumerate(spellings)},
         },
     }
-
-
-_LATIN_AFTER_OTHER = "(?<=[\u3040-\u9fff])(?=[a-z])"
