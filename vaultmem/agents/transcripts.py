@@ -76,7 +76,7 @@ def _open(path: Path) -> BinaryIO:
 
 
 def _identify(path: Path, file: BinaryIO) -> tuple[str, Reader] | None:
-    """The agent that wrote the file, and its reader, shown the head. None if nothing is there yet."""
+    """The agent that wrote the file, and its reader, shown the head. None for an empty file."""
     # The file's time serves only if no record has one.
     changed = datetime.fromtimestamp(os.fstat(file.fileno()).st_mtime, UTC)
     session = path.stem.encode(errors="replace").decode()
