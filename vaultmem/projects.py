@@ -48,12 +48,25 @@ class Project:
     def paused(self) -> bool:
         return bool(self.pauses) and self.pauses[-1][1] is None
 
+    def was_paused(self, moment: float) -> bool:
+        return any((start or 0) <= moment <= (end or moment) for start, end in self.pauses)
+
     def save(self) -> None:
-        write_json(_record_path(self.id), vars(self))
+        write_json(record_path(self.id), vars(self))
+
+    def change(self, **fields: object) -> None:
+        """Save only `fields`, so that what another process changed meanwhile stays."""
+        vars(self).update(fields)
+        write_json(record_path(self.id), (read_json(record_path(self.id)) or vars(self)) | fields)
+
+    def keep_private(self, values: dict[str, Any]) -> None:
+        """Privacy mode, once seen in the layered `values`, stays until `config` turns it off."""
+        if values.get("local_only") is True and not self.settings.get("local_only"):
+            self.change(settings=self.settings | {"local_only": True})
 
 
 def load(project_id: str) -> Project | None:
-    record = read_json(_record_path(project_id)) if project_id.replace("-", "").isalnum() else {}
+    record = read_json(record_path(project_id)) if project_id.replace("-", "").isalnum() else {}
     return Project(record) if record else None
 
 
@@ -109,7 +122,7 @@ def _claim(link: str) -> str:
     return places.read_line(link)
 
 
-def _record_path(project_id: str) -> str:
+def record_path(project_id: str) -> str:
     return places.home("projects", f"{project_id}.json")
 
 
