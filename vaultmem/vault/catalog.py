@@ -1,0 +1,360 @@
+"""A cache of what the vault's files hold, so that a command parses only what has changed."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Callable, Collection, Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec import msgpack
+from msgspec.structs import replace
+
+from vaultmem.files import remove_file
+from vaultmem.memory import Memory, MemoryType, Status
+from vaultmem.session import SessionNote
+from vaultmem.vault import names
+from vaultmem.vault.content import Content, Flaw, Reading
+from vaultmem.vault.database import Database
+from vaultmem.vault.scan import scan
+
+#: Change the number along with the schema, the stored types or the way that notes are read.
+FILE_NAME = "catalog-1.db"
+
+#: A file that is gone keeps its row, with no stamp and no id, so that followers learn of it.
+#: `before` is the memory as it was until a hand edit that has not been taken in yet.
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS files (
+  path TEXT PRIMARY KEY, stamp INT, version INT, edited INT, flaw TEXT, cause TEXT, name TEXT,
+  claim TEXT, id TEXT, status TEXT, type TEXT, pinned INT, session TEXT, turn TEXT, origin TEXT,
+  created REAL, links BLOB, memory BLOB, before BLOB);
+CREATE INDEX IF NOT EXISTS stamps ON files (path, stamp);
+CREATE INDEX IF NOT EXISTS versions ON files (version);
+CREATE INDEX IF NOT EXISTS edits ON files (edited) WHERE edited;
+CREATE INDEX IF NOT EXISTS flaws ON files (flaw) WHERE flaw IS NOT NULL;
+CREATE INDEX IF NOT EXISTS by_name ON files (name);
+CREATE INDEX IF NOT EXISTS claims ON files (claim);
+CREATE INDEX IF NOT EXISTS ids ON files (id);
+CREATE INDEX IF NOT EXISTS statuses ON files (status, created);
+CREATE INDEX IF NOT EXISTS types ON files (type, status, created);
+CREATE INDEX IF NOT EXISTS pins ON files (pinned) WHERE pinned;
+CREATE INDEX IF NOT EXISTS by_session ON files (session);
+CREATE INDEX IF NOT EXISTS by_turn ON files (turn) WHERE turn IS NOT NULL;
+CREATE INDEX IF NOT EXISTS by_agent ON files (origin) WHERE origin = 'assistant';
+CREATE INDEX IF NOT EXISTS by_time ON files (created);
+CREATE INDEX IF NOT EXISTS linked ON files (path) WHERE links IS NOT NULL;
+CREATE TABLE IF NOT EXISTS notes (session TEXT, path TEXT, date REAL, note BLOB);
+CREATE INDEX IF NOT EXISTS note_sessions ON notes (session);
+CREATE INDEX IF NOT EXISTS note_paths ON notes (path);
+CREATE INDEX IF NOT EXISTS note_dates ON notes (date);
+CREATE TABLE IF NOT EXISTS moments (version INT, time REAL);
+"""
+
+_memory = msgpack.Decoder(Memory).decode
+_note = msgpack.Decoder(SessionNote).decode
+_FOREVER = 1e12
+
+
+class FlawedNote(NamedTuple):
+    path: str
+    flaw: Flaw
+    cause: str
+
+
+class Catalog:
+    def __init__(
+        self,
+        root: Path,
+        folder: str,
+        patterns: Sequence[str],
+        added_dates: Callable[[], dict[str, datetime]],
+    ) -> None:
+        """`added_dates` dates the notes that name no date, when the catalog is made afresh."""
+        self._root = root
+        self._patterns = patterns
+        self._added_dates = added_dates
+        self.db = Database(str(Path(folder, FILE_NAME)), SCHEMA, durable=False)
+
+    @property
+    def identity(self) -> str:
+        return str(self._rows("SELECT value FROM meta WHERE key = 'identity'")[0][0])
+
+    @property
+    def version(self) -> int:
+        return int(self._rows("SELECT total(value) FROM meta WHERE key = 'version'")[0][0])
+
+    def memories(
+        self,
+        status: Status | None = None,
+        since: datetime | None = None,
+        before: datetime | None = None,
+        limit: int = -1,
+        offset: int = 0,
+    ) -> list[Memory]:
+        """Newest first."""
+        where, values = ("status = ?", [status]) if status else ("id IS NOT NULL", [])
+        return self._memories(
+            f"{where} AND created >= ? AND created < ? ORDER BY created DESC, id LIMIT ? OFFSET ?",
+            *(*values, *_period(since, before), limit, offset),
+        )
+
+    def memory(self, memory_id: str) -> Memory | None:
+        return next(iter(self._memories("id = ?", memory_id)), None)
+
+    def memories_like(self, id_start: str) -> list[Memory]:
+        return self._memories("id >= ? AND id < ? LIMIT 10", id_start, id_start + "~")
+
+    def memories_named(self, file_name: str) -> list[Memory]:
+        return self._memories("name = ? AND id IS NOT NULL", file_name.lower())
+
+    def has_name(self, file_name: str) -> bool:
+        return bool(self._rows("SELECT 1 FROM files WHERE name = ? AND stamp", file_name.lower()))
+
+    def memories_from(self, session: str) -> list[Memory]:
+        return self._memories("session = ? ORDER BY created, id", session)
+
+    def memories_of_turn(self, turn: str) -> list[Memory]:
+        return self._memories("turn = ?", turn)
+
+    def unconfirmed(self) -> list[Memory]:
+        """What agents stored through MCP, with a quote that no turn has been found for."""
+        return self._memories("origin = 'assistant' AND +turn IS NULL")
+
+    def pinned(self) -> list[Memory]:
+        return self._memories("pinned AND +status = 'active' ORDER BY +created DESC, +id")
+
+    def of_type(self, kind: MemoryType, limit: int = -1) -> list[Memory]:
+        """The active ones, newest first."""
+        where = "type = ? AND status = 'active' ORDER BY created DESC, id LIMIT ?"
+        return self._memories(where, kind, limit)
+
+    def counts(self) -> dict[Status, int]:
+        query = "SELECT status, count(*) FROM files WHERE status IS NOT NULL GROUP BY status"
+        return dict.fromkeys(Status, 0) | {Status(s): count for s, count in self._rows(query)}
+
+    def session_notes(
+        self,
+        since: datetime | None = None,
+        before: datetime | None = None,
+        limit: int = -1,
+        offset: int = 0,
+    ) -> list[SessionNote]:
+        """Newest first."""
+        return self._notes(
+            "date >= ? AND date < ? ORDER BY date DESC, session LIMIT ? OFFSET ?",
+            *(*_period(since, before), limit, offset),
+        )
+
+    def session_note(self, session: str) -> SessionNote | None:
+        return next(iter(self._notes("session = ? ORDER BY path DESC", session)), None)
+
+    def session_notes_like(self, id_start: str) -> list[SessionNote]:
+        return self._notes("session >= ? AND session < ? LIMIT 10", id_start, id_start + "~")
+
+    def session_count(self) -> int:
+        return int(self._rows("SELECT count(*) FROM notes")[0][0])
+
+    def at(self, path: str) -> Content:
+        found = self._memories("path = ? AND id IS NOT NULL", path)
+        return found[0] if found else self._notes("path = ?", path) or None
+
+    def changed_since(self, version: int) -> Iterator[tuple[str, Content]]:
+        for path, data in self._rows("SELECT path, memory FROM files WHERE version > ?", version):
+            yield path, _memory(data) if data else self._notes("path = ?", path) or None
+
+    def moments_since(self, version: int) -> list[float]:
+        """The times that the memories and notes changed since `version` bear, or bore before."""
+        return [row[0] for row in self._rows("SELECT time FROM moments WHERE version > ?", version)]
+
+    def flawed(self) -> list[FlawedNote]:
+        rows = self._rows("SELECT path, flaw, cause FROM files WHERE flaw IS NOT NULL")
+        return sorted(FlawedNote(path, Flaw(flaw), cause) for path, flaw, cause in rows)
+
+    def hand_edits(self) -> dict[str, Memory | None]:
+        """Files changed by others and not taken in yet, each with the memory that it held."""
+        rows = self._rows("SELECT path, before FROM files WHERE edited")
+        return {path: _memory(before) if before else None for path, before in rows}
+
+    def has_new_edits(self) -> bool:
+        return bool(self._rows("SELECT 1 FROM files WHERE edited AND edited = 1 LIMIT 1"))
+
+    def settle(self, done: Collection[str], held: Collection[str] = ()) -> None:
+        """Mark hand edits as taken in, or as seen and held back."""
+        with self.db.transaction():
+            self.db.many("UPDATE files SET edited = 2 WHERE path = ?", ([p] for p in held))
+            clear = "UPDATE files SET edited = 0, before = NULL WHERE path = ?"
+            self.db.many(clear, ([path] for path in done))
+
+    def refresh(self, paths: Collection[str] | None = None) -> bool:
+        """Read again whatever changed at or under `paths`, or anywhere. Say if anything did."""
+        self.db.reopen_if_replaced()
+        try:
+            return self._refresh(paths)
+        except (sqlite3.DatabaseError, OSError) as error:
+            return self._recover(error)
+
+    def record(self, written: Collection[str], patched: Collection[str] = ()) -> None:
+        """Take in our own changes. A patched file may still hold what its owner typed."""
+        try:
+            with self.db.transaction():
+                self._store([*written, *patched], edited=False, redacted=set(written))
+        except sqlite3.DatabaseError as error:
+            self._recover(error)
+
+    def drop(self) -> None:
+        """Delete the cache. The next refresh reads every file."""
+        self.db.close()
+        for suffix in ("-journal", ""):
+            remove_file(self.db.path + suffix)
+
+    def _recover(self, error: Exception) -> bool:
+        """Start again from the files: on disk if the cache was ruined, else in memory."""
+        cannot_write = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR")
+        if isinstance(error, OSError) or getattr(error, "sqlite_errorname", "").startswith(
+            cannot_write
+        ):
+            self.db = Database(":memory:", SCHEMA, durable=False)
+        else:
+            self.drop()
+        return self._refresh(None)
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        try:
+            return self.db.rows(query, *values)
+        except (sqlite3.DatabaseError, OSError) as error:
+            self._recover(error)
+            return self.db.rows(query, *values)
+
+    def _memories(self, where: str, *values: object) -> list[Memory]:
+        rows = self._rows(f"SELECT memory FROM files WHERE {where}", *values)
+        return [_memory(row[0]) for row in rows]
+
+    def _notes(self, where: str, *values: object) -> list[SessionNote]:
+        return [
+            _note(row[0]) for row in self._rows(f"SELECT note FROM notes WHERE {where}", *values)
+        ]
+
+    def _refresh(self, paths: Collection[str] | None) -> bool:
+        if not self._differences(paths):
+            return False
+        with self.db.transaction():  # Another process may have done the work meanwhile.
+            self._store(self._differences(paths), edited=True)
+        return True
+
+    def _differences(self, paths: Collection[str] | None) -> list[str]:
+        query = "SELECT path, stamp FROM files INDEXED BY stamps WHERE stamp IS NOT NULL"
+        if paths is None or "" in paths:
+            known, found = dict(self.db.rows(query)), scan(self._root)
+        else:
+            under = (
+                query + " AND path >= ?1 AND path < ?1 || '0' AND (path = ?1 OR path > ?1 || '/')"
+            )
+            known = dict(row for path in paths for row in self.db.rows(under, path))
+            found = scan(self._root, paths)
+        return [] if known == found else sorted({path for path, _ in known.items() ^ found.items()})
+
+    def _store(self, paths: list[str], edited: bool, redacted: Collection[str] = ()) -> None:
+        from functools import cache, partial
+
+        from vaultmem.vault.reading import read_note
+
+        version = self.db.advance()
+        added_dates = cache(self._added_dates) if version == 1 else dict
+
+        def first_seen(path: str, old: Memory | None) -> datetime | None:
+            return old.created if old else added_dates().get(path)
+
+        stamps, claims = scan(self._root, paths), set()
+        for path in filter(lambda path: path.lower().endswith(".md"), paths):
+            row = self.db.rows("SELECT claim, memory, before FROM files WHERE path = ?", path)
+            old_claim, old_data, before = row[0] if row else (None, None, None)
+            old = _memory(old_data) if old_data else None
+            reading = Reading(None)
+            if path in stamps:
+                patterns = None if path in redacted else self._patterns
+                reading = read_note(self._root, path, patterns, partial(first_seen, path, old))
+            self._put(path, stamps.get(path), version, reading, old)
+            if edited:
+                query = "UPDATE files SET edited = 1, before = ? WHERE path = ?"
+                self.db.rows(query, before or old_data, path)
+            claims |= {old_claim, getattr(reading.content, "id", None)}
+        self._resolve_copies(claims - {None}, version)
+        self._resolve_links(version)
+
+    def _put(
+        self, path: str, stamp: int | None, version: int, reading: Reading, old: Memory | None
+    ) -> None:
+        memory = reading.content if isinstance(reading.content, Memory) else None
+        notes = reading.content if isinstance(reading.content, list) else []
+        columns: tuple[object, ...] = (None,) * 11
+        if memory:
+            # A link by file name alone is looked up again whenever a file changes.
+            links = (memory.supersedes, memory.superseded_by, memory.may_replace)
+            targets = [*memory.supersedes, *memory.may_replace, memory.superseded_by]
+            by_name = any(target and not names.id_ending(target) for target in targets)
+            memory = _relinked(memory, links, lambda name: names.id_ending(name) or name)
+            columns = (
+                *(memory.id, memory.id, memory.status, memory.type, memory.pinned, memory.session),
+                *(memory.turn, memory.origin, memory.created.timestamp()),
+                *(msgpack.encode(links) if by_name else None, msgpack.encode(memory)),
+            )
+        self.db.rows(
+            "INSERT OR REPLACE INTO files VALUES (?,?,?, 0, ?,?,?, ?,?,?,?,?,?,?,?,?,?,?, NULL)",
+            *(
+                path,
+                stamp,
+                version,
+                reading.flaw,
+                reading.cause,
+                names.stem(path).lower(),
+                *columns,
+            ),
+        )
+        times = {
+            row[0] for row in self.db.rows("DELETE FROM notes WHERE path = ? RETURNING date", path)
+        }
+        for note in notes:
+            row = (note.session_id, path, note.date.timestamp(), msgpack.encode(note))
+            self.db.rows("INSERT INTO notes VALUES (?, ?, ?, ?)", *row)
+            times.add(note.date.timestamp())
+        times |= {one.created.timestamp() for one in (old, memory) if one}
+        self.db.many("INSERT INTO moments VALUES (?, ?)", [(version, time) for time in times])
+
+    def _resolve_copies(self, claims: set[Any], version: int) -> None:
+        """Of the files that claim one id, the original keeps it and each copy gets its own."""
+        for claim in claims:
+            rows = self.db.rows("SELECT path, id FROM files WHERE claim = ?", claim)
+            rows.sort(key=lambda r: (not r[0].endswith(f"{claim}.md"), len(r[0]), r[0]))
+            for rank, (path, current) in enumerate(rows):
+                wanted = names.derived_id(path) if rank else claim
+                if wanted != current:
+                    self._rewrite(replace(self._memories("path = ?", path)[0], id=wanted), version)
+
+    def _resolve_links(self, version: int) -> None:
+        def resolve(name: str) -> str:
+            named = self.memories_named(name)
+            return named[0].id if named else names.id_ending(name) or names.derived_id(name)
+
+        for links, data in self.db.rows("SELECT links, memory FROM files WHERE links IS NOT NULL"):
+            memory = _memory(data)
+            if (resolved := _relinked(memory, msgpack.decode(links), resolve)) != memory:
+                self._rewrite(resolved, version)
+
+    def _rewrite(self, memory: Memory, version: int) -> None:
+        query = "UPDATE files SET id = ?, memory = ?, version = ? WHERE path = ?"
+        self.db.rows(query, memory.id, msgpack.encode(memory), version, memory.path)
+
+
+def _relinked(memory: Memory, links: Sequence[Any], resolve: Callable[[str], str]) -> Memory:
+    supersedes, successor, may_replace = links
+    return replace(
+        memory,
+        supersedes=tuple(map(resolve, supersedes)),
+        superseded_by=resolve(successor) if successor else None,
+        may_replace=tuple(map(resolve, may_replace)),
+    )
+
+
+def _period(since: datetime | None, before: datetime | None) -> tuple[float, float]:
+    return since.timestamp() if since else -_FOREVER, before.timestamp() if before else _FOREVER

@@ -1,0 +1,29 @@
+"""What a file of the vault turned out to hold."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from vaultmem.memory import Memory
+from vaultmem.session import SessionNote
+
+MAX_NOTE_BYTES = 2 * 1024 * 1024
+
+#: None is any other note: a generated page, or the owner's own.
+Content = Memory | list[SessionNote] | None
+
+
+class Flaw(StrEnum):
+    #: Left untouched, unread and uncommitted.
+    UNREADABLE = "unreadable"
+    #: Read without the secret, and not committed.
+    SECRET = "secret"
+    #: Read and committed, with a default in place of a value.
+    DOUBTFUL = "doubtful"
+
+
+class Reading(NamedTuple):
+    content: Content
+    flaw: Flaw | None = None
+    cause: str = ""

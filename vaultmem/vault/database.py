@@ -1,0 +1,104 @@
+"""An SQLite file that threads and processes share."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from vaultmem import places
+
+#: Seconds to wait for another process. The longest writer is the first reading of a large vault.
+PATIENCE = 300
+
+
+class Database:
+    """Has an `identity`, new each time the file is made, and a `version` that writers advance."""
+
+    def __init__(self, path: str, schema: str, durable: bool) -> None:
+        self.path = path
+        self._schema = schema
+        self._durable = durable
+        self._guard = threading.RLock()
+        self._connection: sqlite3.Connection | None = None
+        self._inode = 0
+
+    @property
+    def identity(self) -> str:
+        return str(self.recall("identity"))
+
+    @property
+    def version(self) -> int:
+        return int(self.recall("version") or 0)
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        with self._guard:
+            return self._connect().execute(query, values).fetchall()
+
+    def many(self, query: str, rows: Iterable[Sequence[object]]) -> None:
+        with self._guard:
+            self._connect().executemany(query, rows)
+
+    def recall(self, key: str) -> Any:
+        rows = self.rows("SELECT value FROM meta WHERE key = ?", key)
+        return rows[0][0] if rows else None
+
+    def keep(self, key: str, value: str | int) -> None:
+        self.rows("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
+
+    def advance(self, steps: int = 1) -> int:
+        """The next version. Call it inside a transaction."""
+        version = self.version + steps
+        self.keep("version", version)
+        return version
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._guard:
+            connection = self._connect()
+            if connection.in_transaction:
+                yield
+                return
+            connection.execute("BEGIN IMMEDIATE")
+            with connection:
+                yield
+
+    def close(self) -> None:
+        with self._guard:
+            if self._connection:
+                self._connection.close()
+            self._connection = None
+
+    def reopen_if_replaced(self) -> None:
+        """A server outlives a deleted state folder, and must not go on with the deleted file."""
+        if not os.path.exists(self.path) or os.stat(self.path).st_ino != self._inode:
+            self.close()
+
+    def _connect(self) -> sqlite3.Connection:
+        if self._connection:
+            return self._connection
+        if self.path != ":memory:":
+            places.make_home()
+            os.makedirs(os.path.dirname(self.path), exist_ok=True)
+        connection = sqlite3.connect(
+            self.path, timeout=PATIENCE, isolation_level=None, check_same_thread=False
+        )
+        try:
+            connection.execute(f"PRAGMA synchronous = {'NORMAL' if self._durable else 'OFF'}")
+            connection.execute("PRAGMA secure_delete = ON")
+            if not connection.execute("PRAGMA user_version").fetchone()[0]:
+                connection.executescript(
+                    f"""BEGIN IMMEDIATE; {self._schema}
+                    CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value);
+                    INSERT OR IGNORE INTO meta VALUES ('identity', hex(randomblob(8)));
+                    PRAGMA user_version = 1; COMMIT;"""
+                )
+        except sqlite3.Error:
+            connection.close()
+            raise
+        self._inode = os.stat(self.path).st_ino if self.path != ":memory:" else 0
+        self._connection = connection
+        return connection
