@@ -54,23 +54,32 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 FIELDS = {field.name: field for field in msgspec.structs.fields(Settings)}
 
 
-def layered(project: Project | None) -> dict[str, Any]:
+#: In config.yaml these would send every project's memories to one place.
+SESSION_ONLY = ("vault", "collection")
+
+
+def layered(project: Project | None, environment: bool = True) -> dict[str, Any]:
     """The settings that were chosen anywhere, unchecked: what a job carries."""
-    return snapshot.layered(file_values(), project)
+    return snapshot.layered(file_values(), project, environment)
+
+
+def check_saved(key: str, value: object) -> Any:
+    """Like `check`, for a value that is kept in a file, as JSON."""
+    if key in SESSION_ONLY:
+        raise VaultmemError(
+            f"The setting {key} holds for one session only.",
+            hint=f"Set {snapshot.PREFIX}{key.upper()}, or use `vaultmem init --vault DIR`.",
+        )
+    return msgspec.to_builtins(check(key, value))
 
 
 def resolve(values: dict[str, Any]) -> Settings:
-    return Settings(**{key: check(key, value) for key, value in values.items() if key in FIELDS})
+    checked = {key: check(key, value) for key, value in values.items() if key in FIELDS}
+    return Settings(**checked | {"capture": snapshot.captures(values)})
 
 
 def check(key: str, value: object) -> Any:
     """Turn what a person typed for `key` into its value."""
-    if key not in FIELDS:
-        from difflib import get_close_matches
-
-        near = get_close_matches(key, FIELDS, n=1)
-        hint = f"Did you mean {near[0]}?" if near else "`vaultmem config` lists the settings."
-        raise VaultmemError(f"There is no setting named {key!r}.", hint=hint)
     field = FIELDS[key]
     if isinstance(value, str):
         value = _from_text(value.strip(), field.type)
@@ -97,8 +106,16 @@ def file_values() -> dict[str, Any]:
     return values
 
 
-def key_name(typed: str) -> str:
-    return re.sub(r"[- ]", "_", typed.strip().lower())
+def known_key(typed: str) -> str:
+    """A mistyped name is refused: `local-onyl: true` must not pass for privacy mode."""
+    key = re.sub(r"[- ]", "_", typed.strip().lower())
+    if key not in FIELDS:
+        from difflib import get_close_matches
+
+        near = get_close_matches(key, FIELDS, n=1)
+        hint = f"Did you mean {near[0]}?" if near else "`vaultmem config` lists the settings."
+        raise VaultmemError(f"There is no setting named {typed[:60]!r}.", hint=hint)
+    return key
 
 
 def _parse(path: Path) -> dict[str, Any]:
@@ -109,9 +126,9 @@ def _parse(path: Path) -> dict[str, Any]:
         loaded = yaml.load(path.read_bytes(), Loader=yaml.BaseLoader) or {}
         if not isinstance(loaded, dict):
             raise VaultmemError("Expected lines of `key: value`.")
-        typed = {key_name(key): value for key, value in loaded.items()}
+        typed = {known_key(key): value for key, value in loaded.items()}
         given = {key: value for key, value in typed.items() if value not in ("", "null", "~")}
-        return {key: msgspec.to_builtins(check(key, value)) for key, value in given.items()}
+        return {key: check_saved(key, value) for key, value in given.items()}
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{path}, line {mark.line + 1}" if mark else path
@@ -134,5 +151,7 @@ def _from_text(text: str, kind: Any) -> object:
 def _expected(kind: Any) -> str:
     from typing import get_args, get_origin
 
-    choices = list(Level) if kind is Level else get_args(kind) if get_origin(kind) is Literal else ()
+    choices = (
+        list(Level) if kind is Level else get_args(kind) if get_origin(kind) is Literal else ()
+    )
     return f"choose from {', '.join(choices)}" if choices else ""

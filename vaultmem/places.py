@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from vaultmem.files import list_folder
+
 ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 
 
@@ -58,6 +60,16 @@ def git_common_dir(root: str) -> str | None:
     if not os.path.isfile(os.path.join(git_dir, "HEAD")):
         return None
     return os.path.realpath(os.path.join(git_dir, read_line(os.path.join(git_dir, "commondir"))))
+
+
+def work_trees(root: str) -> list[str]:
+    """The tops of all the work trees of the repository at `root`, that one first."""
+    found = [root]
+    if common_dir := git_common_dir(root):
+        linked = list_folder(os.path.join(common_dir, "worktrees"))
+        dot_gits = [os.path.join(one, read_line(os.path.join(one, "gitdir"))) for one in linked]
+        found += [os.path.realpath(os.path.dirname(path)) for path in (common_dir, *dot_gits)]
+    return [one for one in dict.fromkeys(found) if git_common_dir(one) == common_dir]
 
 
 def read_line(path: str) -> str:

@@ -7,14 +7,24 @@ import sys
 import time
 
 from vaultmem import places
+from vaultmem.errors import VaultmemError
 from vaultmem.files import list_folder, read_json, remove_file, write_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-#: The kinds of job, in the order in which the worker takes them: the quick ones first.
-CAPTURE, SWEEP, INDEX, SYNC, SUMMARIZE = KINDS = "capture", "sweep", "index", "sync", "summarize"
+#: The kinds of job, in the order in which a worker takes them: what a session waits for is first.
+KINDS = ("capture", "sweep", "index", "summarize", "sync", "upkeep")
+CAPTURE, SWEEP, INDEX, SUMMARIZE, SYNC, UPKEEP = KINDS
+
+
+class Postponed(VaultmemError):
+    """A job cannot run before `until`. It stays queued, and has not failed."""
+
+    def __init__(self, message: str, hint: str, until: float) -> None:
+        super().__init__(message, hint)
+        self.until = until
 
 
 class Job:
@@ -30,7 +40,9 @@ class Job:
         self.transcript: str = record.get("transcript", "")
         self.size: int = record.get("size", 0)
         self.time: float = record.get("time") or time.time()
+        #: How often it has failed, and the time before which it is not tried again.
         self.tries: int = record.get("tries", 0)
+        self.retry_at: float = record.get("retry_at", 0)
         self.name: str = record.get("name") or f"{time.time_ns():020}-{os.urandom(3).hex()}"
 
     @property

@@ -50,15 +50,23 @@ def from_environment() -> dict[str, Any]:
     return values | {"local_only": True} if private else dict(values)
 
 
-def layered(file_values: dict[str, Any], project: Project | None) -> dict[str, Any]:
+def layered(
+    file_values: dict[str, Any], project: Project | None, environment: bool = True
+) -> dict[str, Any]:
     """Environment over project over file, except that no layer can turn privacy mode off."""
-    layers = [file_values, project.settings if project else {}, from_environment()]
+    layers = [file_values, project.settings if project else {}]
+    layers += [from_environment()] if environment else []
     values = {key: value for layer in layers for key, value in layer.items()}
     if any(is_on(layer.get("local_only")) for layer in layers):
         values["local_only"] = True
     if project and project.paused:
-        values["capture"] = False
+        values["paused"] = True
     return values
+
+
+def captures(values: dict[str, Any]) -> bool:
+    """A value that is not a clear yes turns capture off: a typing mistake must not record."""
+    return is_on(values.get("capture", True)) and not values.get("paused")
 
 
 def is_on(value: object) -> bool:

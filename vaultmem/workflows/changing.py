@@ -1,0 +1,65 @@
+"""The frame around every write: lock, take in hand edits, change, render, commit, brief."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from vaultmem import problems
+from vaultmem.errors import VaultmemError, explain
+from vaultmem.vault.store import PATIENCE, Vault, VaultBusy
+from vaultmem.workflows.workspace import Workspace
+
+#: The problems that keep an edit out of git until its owner acts.
+HELD_BACK = ("secret", "vanished", "edits")
+
+
+@contextmanager
+def changing(space: Workspace, vault: Vault, patience: float = PATIENCE) -> Iterator[None]:
+    """Call `vault.apply` inside. Nest two vaults only with `personal` as the inner one."""
+    if vault.is_locked:
+        yield
+        return
+    from vaultmem.workflows import briefing, hand_edits, pages
+
+    with vault.locked(patience):
+        vault.refresh()
+        hand_edits.take_in(vault)
+        try:
+            yield
+        finally:
+            pages.render_changed(vault)
+            vault.commit()
+    briefing.refresh(space)
+
+
+def catch_up(space: Workspace) -> list[str]:
+    """Commit hand edits and whatever else waits. A reader never waits or fails for this.
+
+    Returns what the user should know about the edits.
+    """
+    notices = []
+    for vault in space.vaults:
+        if vault.catalog.has_new_edits() or vault.ledger.is_waiting():
+            edited = vault.catalog.hand_edits()
+            flawed = [n for n in vault.catalog.flawed() if n.path in edited and n.flaw != "secret"]
+            notices += [f"{vault.root / note.path}: {note.cause}." for note in flawed[:5]]
+            try:
+                with changing(space, vault, patience=0):
+                    problems.clear(vault.id, "edits")
+            except VaultBusy:  # That writer does it.
+                continue
+            except Exception as error:
+                cause = explain(error)
+                failure = VaultmemError(f"Edits are not committed yet. {cause.message}", cause.hint)
+                problems.record(vault.id, "edits", failure)
+    held = [p for p in problems.current(*(v.id for v in space.vaults)) if p.topic in HELD_BACK]
+    return notices + [f"{problem.message} {problem.hint}" for problem in held]
+
+
+def open_current(folder: str | Path | None = None) -> Workspace:
+    """The workspace of `folder`, with hand edits taken in."""
+    space = Workspace.open(folder)
+    catch_up(space)
+    return space

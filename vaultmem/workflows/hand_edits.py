@@ -1,0 +1,146 @@
+"""Commit what the owner did in an editor. Deleting a memory's file is forgetting it."""
+
+from __future__ import annotations
+
+from vaultmem import dates, problems
+from vaultmem.errors import VaultmemError
+from vaultmem.memory import Memory
+from vaultmem.vault import names, tombstones
+from vaultmem.vault.change import Change
+from vaultmem.vault.content import Flaw
+from vaultmem.vault.store import Vault
+
+#: More deletions than this at once may be a slip, or a sync tool's fault, so the user is asked.
+MOST_VANISHED = 10
+
+
+def take_in(vault: Vault, confirmed: bool = False) -> None:
+    """Call it with the vault locked. `confirmed` forgets vanished memories however many they are."""
+    if not (vault.catalog.has_new_edits() or confirmed or _is_unborn(vault)):
+        return
+    edited = vault.catalog.hand_edits()
+    status = vault.repo.status()
+    gone = vanished(vault, status)
+    in_doubt = len(gone) > MOST_VANISHED and not confirmed
+    flawed = [note for note in vault.catalog.flawed() if note.flaw is not Flaw.DOUBTFUL]
+    held = {note.path for note in flawed} | (
+        {memory.path for memory in gone} if in_doubt else set()
+    )
+    # What the user has staged is theirs to commit, and our own open session notes can wait.
+    ours = {path for entry in vault.ledger.entries() for path in entry.paths} - edited.keys()
+    paths = [
+        path
+        for path, letters in status.items()
+        if letters[0] in " ?" and _is_kept(vault, path) and path not in held and path not in ours
+    ]
+    forgotten = [] if in_doubt else gone
+    change = Change(_subject(vault, paths, status, forgotten)).include(paths)
+    for memory in forgotten:
+        bury(vault, change, memory)
+    for path in paths:  # A file that its owner put back is no longer forgotten.
+        back = vault.catalog.at(path)
+        if isinstance(back, Memory) and (vault.root / tombstones.path_of(back.id)).exists():
+            change.remove(tombstones.path_of(back.id))
+    if paths or forgotten:
+        vault.apply(change)
+    vault.catalog.settle(edited.keys() - held, held)
+    _report(vault, len(gone) if in_doubt else 0)
+
+
+def bury(vault: Vault, change: Change, memory: Memory) -> None:
+    """Add a memory's tombstone to `change`, and take the memory out of its session's links."""
+    change.write(tombstones.path_of(memory.id), tombstones.write(memory, dates.now()))
+    note = vault.catalog.session_note(memory.session) if memory.session else None
+    if note and note.path.startswith(f"{names.SESSIONS}/"):
+        removed = {operation.path for operation in change.operations}
+        others = vault.catalog.memories_from(note.session_id)
+        kept = [one for one in others if tombstones.path_of(one.id) not in removed]
+        change.patch(note.path, memories=[names.link(one.path) for one in kept])
+
+
+def vanished(vault: Vault, status: dict[str, str] | None = None) -> list[Memory]:
+    """Memories whose files are gone with no tombstone. A note that only moved is not one."""
+    status = vault.repo.status() if status is None else status
+    edited = vault.catalog.hand_edits()
+    # Git knows of deletions that the catalog was not there to see, and the other way round.
+    deleted = [p for p, letters in status.items() if "D" in letters and p.lower().endswith(".md")]
+    known = [memory for memory in edited.values() if memory]
+    known += _as_committed(vault, [path for path in deleted if not edited.get(path)])
+    missing = [memory for memory in known if not (vault.root / memory.path).exists()]
+    if not missing:
+        return []
+    # A note with no id of its own is recognised by its file name or its text.
+    arrived = [
+        path for path, before in edited.items() if not before and (vault.root / path).exists()
+    ]
+    new_names = {names.stem(path) for path in arrived}
+    new_texts = {one.text for one in map(vault.catalog.at, arrived) if isinstance(one, Memory)}
+    return [
+        memory
+        for memory in missing
+        if not vault.catalog.memory(memory.id)
+        and not (vault.root / tombstones.path_of(memory.id)).exists()
+        and names.stem(memory.path) not in new_names
+        and memory.text not in new_texts
+    ]
+
+
+def _as_committed(vault: Vault, paths: list[str]) -> list[Memory]:
+    from vaultmem.vault.markdown import UnreadableNote, decode
+    from vaultmem.vault.reading import parse
+
+    found = []
+    for path, data in vault.repo.files_at("HEAD", paths).items():
+        try:
+            content, _ = parse(path, decode(data), dates.now)
+        except UnreadableNote:
+            continue
+        if isinstance(content, Memory):
+            found.append(content)
+    return found
+
+
+def _is_unborn(vault: Vault) -> bool:
+    return not (vault.repo.git_dir / "index").exists()
+
+
+def _is_kept(vault: Vault, path: str) -> bool:
+    """Only what has been checked for secrets is committed. Attachments are left to their owner."""
+    is_note = path.lower().endswith(".md") and "/." not in f"/{path}"
+    is_ours = path in (names.MANIFEST, ".gitignore") or path.startswith(f"{names.FORGOTTEN}/")
+    return (is_note or is_ours) and not (vault.root / path).is_symlink()
+
+
+def _subject(vault: Vault, paths: list[str], status: dict[str, str], gone: list[Memory]) -> str:
+    if status.get(names.MANIFEST) == "??":
+        return "Start the vault"
+    if gone and len(paths) <= len(gone):
+        return (
+            f"Forget by hand: {gone[0].title}" if len(gone) == 1 else f"Forget {len(gone)} by hand"
+        )
+    present = [path for path in paths if "D" not in status[path]]
+    if len(present) != 1 or len(paths) > 2:
+        return f"Edit {len(paths)} notes by hand"
+    content = vault.catalog.at(present[0])
+    verb = "Move" if len(paths) == 2 else "Add" if status[present[0]] == "??" else "Edit"
+    return f"{verb} by hand: {content.title if isinstance(content, Memory) else present[0]}"
+
+
+def _report(vault: Vault, vanished_count: int) -> None:
+    secrets = [note for note in vault.catalog.flawed() if note.flaw is Flaw.SECRET]
+    problems.clear(vault.id, "secret")
+    problems.clear(vault.id, "vanished")
+    if secrets:
+        from vaultmem.redact import redact
+
+        message = (
+            f"Could not commit {vault.root / redact(secrets[0].path)}: {secrets[0].cause}. "
+            "Your edit is still on disk."
+        )
+        problems.record(vault.id, "secret", VaultmemError(message, "Remove the secret."))
+    if vanished_count:
+        error = VaultmemError(
+            f"{vanished_count} memories vanished from {vault.root}. Nothing is forgotten or synced.",
+            hint="Confirm with `vaultmem forget --missing`, or undo with `vaultmem restore --missing`.",
+        )
+        problems.record(vault.id, "vanished", error)
