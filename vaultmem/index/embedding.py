@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from vaultmem.config import Settings
 
 Vectors = NDArray[np.float32]
-#: A word, as the rows of its pieces.
-Word = tuple[int, ...]
 
 #: One character of these scripts says about as much as several letters.
 DENSE_SCRIPTS = {"CJK": 3, "HANGUL": 2}
@@ -49,7 +47,14 @@ class Embedder:
         """One unit row a text, however long; a zero row if it has no piece that the model knows."""
         if sum(map(len, texts)) >= BULK:
             return self._encode_in_bulk(texts)
-        return unit(self.sums([list(chain(*self.words(text))) for text in texts]))
+        groups = [list(chain(*map(self._known_run, self._runs(text)))) for text in texts]
+        position = {row: at for at, row in enumerate(set(chain(*groups)))}
+        vectors = self._table.read(list(position))
+        sums = np.zeros((len(texts), self.dimensions), np.float32)
+        for total, group in zip(sums, groups, strict=True):
+            counts = Counter(map(position.__getitem__, group))
+            total += np.array(list(counts.values()), np.float32) @ vectors[list(counts)]
+        return unit(sums)
 
     def covers(self, text: str) -> bool:
         """Say whether most of `text` is in scripts that the model knows."""
@@ -58,36 +63,14 @@ class Embedder:
         shares = scripts_in(text)
         return 2 * sum(shares[script] for script in self.model.scripts) > shares.total()
 
-    def words(self, text: str) -> list[Word]:
-        """The words of `text`. Where a script has no spaces, each piece is a word."""
-        return list(chain.from_iterable(map(self._known_run, self._runs(text))))
-
-    def spell(self, word: Word) -> str:
-        return "".join(self._table.pieces[row].removeprefix(INSIDE_WORD) for row in word)
-
-    def rank(self, word: Word) -> int:
-        """Roughly how many words of its script are commoner than `word`, in the model's corpus."""
-        ranks = self._table.ranks
-        return int(ranks[word[0]]) if len(word) == 1 else len(ranks)
-
-    def sums(self, groups: Sequence[Sequence[int]]) -> Vectors:
-        """For each group of rows, the sum of their vectors."""
-        rows = list(dict.fromkeys(chain.from_iterable(groups)))
-        vectors = self._table.read(rows)
-        position = {row: at for at, row in enumerate(rows)}
-        sums = np.zeros((len(groups), self.dimensions), np.float32)
-        for total, group in zip(sums, groups, strict=True):
-            np.add.reduce(vectors[[position[row] for row in group]], out=total)
-        return sums
-
     def _runs(self, text: str) -> list[str]:
         text = fold(text)
         if not text.isascii():
             text = text.translate(dict.fromkeys(map(ord, set(text) - self._alphabet), " "))
         return _RUN.findall(text)
 
-    def _split_run(self, run: str) -> tuple[Word, ...]:
-        """Take the longest piece each time, exactly as the stored tokenizer does."""
+    def _split_run(self, run: str) -> tuple[int, ...]:
+        """The rows of its pieces: the longest each time, as the stored tokenizer takes them."""
         unspaced = models.script_of(run[0]) == "CJK"
         rows, found, start = self._table.rows, [], 0
         while start < len(run) <= LONGEST_WORD:
@@ -98,7 +81,7 @@ class Embedder:
             if row := rows.get(prefix + run[start:end]):
                 found.append(row)
             start = end
-        return tuple(zip(found)) if unspaced or not found else (tuple(found),)
+        return tuple(found)
 
     def _encode_in_bulk(self, texts: Sequence[str]) -> Vectors:
         from model2vec_rs import StaticModel
@@ -136,7 +119,6 @@ class _Table:
         self._starts = {key: 8 + length + header[key]["data_offsets"][0] for key in header}
         height, self._width = header["embeddings"]["shape"]
         self._scales = np.frombuffer(self._bytes("weights", 0, 4 * height), "<f4")
-        self.ranks = np.frombuffer(self._bytes("ranks", 0, 4 * height), "<i4")
         if height != len(self.pieces) or not self._bytes("embeddings", height * self._width - 1, 1):
             raise ValueError("cut short")
 

@@ -29,7 +29,7 @@ from vaultmem.index.models import (
     WEIGHTS,
     script_of,
 )
-from vaultmem.words import fold
+from vaultmem.words import fold, keywords
 
 #: Where model2vec, and sentence-transformers' static models, keep their vectors.
 STATIC_TABLES = ("embeddings", "embedding.weight")
@@ -38,6 +38,11 @@ USUAL_SCRIPTS = ("LATIN", "CJK")
 WORDS_OF_A_KNOWN_SCRIPT = 200
 #: Opening takes time in proportion to the vocabulary, so each script keeps its commonest pieces.
 PIECES_A_SCRIPT = 45_000
+#: The commoner a piece, the less it says: this one, counted from the commonest, has half weight.
+HALF_WEIGHT_RANK = 200
+STOP_WORD_WEIGHT = 0.1
+#: No rarer piece is a stop word.
+COMMON_RANK = 10_000
 #: Row 0, which is all zeros.
 UNKNOWN = "[UNK]"
 
@@ -48,7 +53,7 @@ def convert(source: Path, target: Path, name: str, scripts: Collection[str] = ()
         splitter = json.loads((source / TOKENIZER).read_bytes())["model"]
         by_script = _prune(_pieces(splitter), {*USUAL_SCRIPTS, *scripts})
         rows = {piece: row for pieces in by_script.values() for piece, row in pieces.items()}
-        vectors = _vectors(source / WEIGHTS, np.array([0, *rows.values()]))
+        vectors, static = _vectors(source / WEIGHTS, np.array([0, *rows.values()]))
     except (FileNotFoundError, ValueError, LookupError, TypeError, SafetensorError) as error:
         raise VaultmemError(
             f"Could not read {name} as an embedding model.",
@@ -57,7 +62,8 @@ def convert(source: Path, target: Path, name: str, scripts: Collection[str] = ()
         ) from error
     pieces = [UNKNOWN, *rows]
     spellings = _spellings(pieces, by_script.get("CJK", {}))
-    ranks = np.concatenate([[0], *(np.arange(len(kept)) for kept in by_script.values())])
+    if not static:
+        _weigh(vectors, by_script)
     vectors[0] = 0
     scales = np.maximum(vectors.max(axis=1), -vectors.min(axis=1)) / 127
     vectors /= np.maximum(scales, 1e-12)[:, None]
@@ -66,7 +72,6 @@ def convert(source: Path, target: Path, name: str, scripts: Collection[str] = ()
         "embeddings": vectors.round(out=vectors).astype(np.int8),
         "mapping": mapping,
         "weights": scales[mapping],
-        "ranks": ranks.astype(np.int32),
     }
     weights = save(tensors)
     config = {
@@ -118,7 +123,8 @@ def _prune(pieces: Iterator[tuple[str, bool, int]], scripts: set[str]) -> dict[s
     return {script: found for script, found in kept.items() if words[script] >= least}
 
 
-def _vectors(path: Path, rows: NDArray[np.int_]) -> NDArray[np.float32]:
+def _vectors(path: Path, rows: NDArray[np.int_]) -> tuple[NDArray[np.float32], bool]:
+    """Those rows of the table, and whether it is a static model's."""
     vectors: NDArray[np.float32]
     with safe_open(path, "numpy") as file:
         keys = list(file.keys())
@@ -136,9 +142,20 @@ def _vectors(path: Path, rows: NDArray[np.int_]) -> NDArray[np.float32]:
                 vectors[here] = table[start : min(start + 8192, height)][mapped[here] - start]
         if "weights" in keys:
             vectors *= file.get_tensor("weights")[rows, None]
-    if not static:  # What all of a transformer's words share would make any two texts look alike.
-        vectors -= vectors.mean(axis=0)
-    return vectors
+    return vectors, bool(static)
+
+
+def _weigh(vectors: NDArray[np.float32], by_script: dict[str, dict[str, int]]) -> None:
+    """Do for a transformer's words what training did for a static model's: make their mean useful."""
+    # What all words share would make any two texts look alike.
+    vectors -= vectors.mean(axis=0)
+    ranks = np.concatenate([[0], *(np.arange(len(kept)) + 1 for kept in by_script.values())])
+    weights = ranks / (ranks + HALF_WEIGHT_RANK) / np.linalg.norm(vectors, axis=1).clip(1e-12)
+    pieces = (piece for kept in by_script.values() for piece in kept)
+    for row, piece in enumerate(pieces, 1):
+        if ranks[row] < COMMON_RANK and not keywords(piece):
+            weights[row] *= STOP_WORD_WEIGHT
+    vectors *= weights[:, None].astype(np.float32)
 
 
 def _spellings(pieces: list[str], unspaced: Collection[str]) -> dict[str, int]:
