@@ -1,0 +1,168 @@
+"""The content of a session note, extended turn by turn within a fixed size.
+
+When a list is full, the line with the lowest rank goes, and a rank is a hash of the line. So the
+lines that stay are spread over the whole session, and are the same however it was split into runs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import islice
+from zlib import crc32
+
+from vaultmem.cues.topics import topics
+from vaultmem.extract.spoken import Sentence, sentences, spoken_lines
+from vaultmem.extract.wording import headline, shortened
+from vaultmem.memory import Candidate, MemoryType
+from vaultmem.reconcile.compare import Bearing, bearing
+from vaultmem.reconcile.stance import stance
+from vaultmem.session import Digest, Role, Turn
+
+MOST_EXCHANGES = 24
+MOST_CONCLUSIONS = 20
+MOST_OPEN_ITEMS = 10
+MOST_TAGS = 6
+LONGEST_TITLE = 70
+LONGEST_BACKGROUND = 400
+LONGEST_LINE = 200
+#: What a turn is about stands in its first lines.
+OPENING = 1200
+#: Joins what the person asked to what came of it.
+ARROW = " → "
+
+
+class Note:
+    def __init__(self, digest: Digest) -> None:
+        self._title, self._background, self._turns = digest.title, digest.background, digest.turns
+        self._discussion = list(digest.discussion)
+        self._tags = list(digest.tags)
+        self.open_items = list(digest.open_items)
+        # The last outcome stands in for conclusions only as long as there are none.
+        self._conclusions = [line for line in digest.conclusions if line != self._last_outcome()]
+        #: The agent's latest words. Only the last turn of an exchange is worth reading.
+        self._replies: list[str] = []
+
+    def add(self, turn: Turn, settled: Sequence[Candidate], finished: Sequence[str]) -> None:
+        """Take in a turn, what it settled, and the open items that it finished."""
+        self._turns += 1
+        if turn.role is Role.USER:
+            self._close_exchange()
+            self._open_exchange(turn.text)
+        elif turn.text:
+            self._replies.append(turn.text)
+        self.open_items = [item for item in self.open_items if item not in finished]
+        for candidate in settled:
+            self._settle(candidate)
+
+    def digest(self) -> Digest:
+        self._close_exchange()
+        return Digest(
+            title=self._title,
+            background=self._background,
+            discussion=tuple(self._discussion),
+            conclusions=tuple(self._conclusions or filter(None, [self._last_outcome()])),
+            open_items=tuple(self.open_items),
+            tags=tuple(self._tags),
+            turns=self._turns,
+        )
+
+    def _open_exchange(self, text: str) -> None:
+        said = _opening(text)
+        telling = [sentence for sentence in said if _is_telling(sentence)]
+        ask = _joined(telling or said, text, LONGEST_LINE * 2 // 3).replace(ARROW, " -> ")
+        if not ask:
+            return
+        if telling and not self._background:
+            self._title = shortened(headline(_joined(telling, text, 0)), LONGEST_TITLE)
+            self._background = _joined(said, text, LONGEST_BACKGROUND, fillers=True)
+        if len(self._tags) < MOST_TAGS:
+            self._tag(topics(ask, 1))
+        if self._discussion and _is_idle(self._discussion[-1]):
+            self._discussion.pop()
+        self._discussion.append(ask)
+        _thin(self._discussion, MOST_EXCHANGES, lambda line: _rank(line.partition(ARROW)[0]))
+
+    def _close_exchange(self) -> None:
+        outcome = next(filter(None, map(_outcome, reversed(self._replies))), "")
+        self._replies = []
+        if outcome and self._discussion:
+            self._discussion[-1] = self._discussion[-1].partition(ARROW)[0] + ARROW + outcome
+
+    def _last_outcome(self) -> str:
+        lines = [line for line in self._discussion if ARROW in line]
+        telling = [line for line in lines if not _is_smalltalk(line.partition(ARROW)[0])]
+        return (telling or lines)[-1].partition(ARROW)[2] if lines else ""
+
+    def _settle(self, candidate: Candidate) -> None:
+        self._tag(candidate.tags)
+        line = shortened(candidate.title, LONGEST_LINE)
+        if candidate.type is MemoryType.TODO:
+            lines, most = self.open_items, MOST_OPEN_ITEMS
+        else:
+            lines, most = self._conclusions, MOST_CONCLUSIONS
+            if candidate.reverses:
+                new = stance(candidate.title, candidate.detail)
+                lines[:] = [old for old in lines if bearing(new, stance(old))[0] < Bearing.GIVES_UP]
+        if line not in lines:
+            lines.append(line)
+            _thin(lines, most, _rank)
+
+    def _tag(self, tags: Sequence[str]) -> None:
+        self._tags = list(dict.fromkeys([*self._tags, *tags]))[:MOST_TAGS]
+
+
+def _thin(lines: list[str], most: int, rank: Callable[[str], tuple[bool, int]]) -> None:
+    """Drop lines until `most` are left. How the session began and where it stands both stay."""
+    while len(lines) > most:
+        del lines[min(range(1, len(lines) - 3), key=lambda at: rank(lines[at]))]
+
+
+@lru_cache(256)
+def _rank(line: str) -> tuple[bool, int]:
+    encoded = line.encode(errors="replace")
+    return len(encoded) > 20, crc32(encoded)
+
+
+def _opening(text: str) -> list[Sentence]:
+    lines = [(start, min(end, start + OPENING)) for start, end in islice(spoken_lines(text), 6)]
+    return list(islice(sentences(text, lines), 5))
+
+
+def _is_smalltalk(line: str) -> bool:
+    return len(line) < 40 and not any(map(_is_telling, _opening(line)))
+
+
+def _is_idle(line: str) -> bool:
+    ask, _, outcome = line.partition(ARROW)
+    return len(outcome) < 40 and _is_smalltalk(ask)
+
+
+def _is_telling(sentence: Sentence) -> bool:
+    return len(sentence.text.encode(errors="replace")) > 5 and not sentence.has("smalltalk")
+
+
+def _joined(said: list[Sentence], text: str, limit: int, *, fillers: bool = False) -> str:
+    """As many whole sentences as fit, and at least enough to say something."""
+    line = ""
+    for sentence in said:
+        part = (
+            sentence.text if sentence.text and not fillers else text[sentence.start : sentence.end]
+        )
+        if len(line.encode(errors="replace")) > 24 and len(line) + len(part) >= limit:
+            break
+        line += " " * (bool(line) and line[-1] not in "。！？，～") + part
+    return shortened(line.replace("**", ""), limit or LONGEST_LINE)
+
+
+def _outcome(text: str) -> str:
+    """What a reply reports. Empty if it only says what the agent is about to do."""
+    text = text[:OPENING]
+    said: list[Sentence] = []
+    lines = [(start, end) for start, end in islice(spoken_lines(text), 6) if text[start] != "#"]
+    for sentence in sentences(text, lines):
+        if _is_telling(sentence) and not sentence.has("working"):
+            said.append(sentence)
+            if sum(len(each.text.encode(errors="replace")) for each in said) > 70:
+                break
+    return _joined(said, text, LONGEST_LINE).rstrip(":：").replace(ARROW, " -> ")

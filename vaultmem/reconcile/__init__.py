@@ -1,0 +1,155 @@
+"""Give each candidate one fate among the memories that are already stored."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from vaultmem.cues.topics import rivals
+from vaultmem.memory import Candidate, Claim, Memory, MemoryType, Origin, Status
+from vaultmem.reconcile.compare import Bearing, bearing, restates
+from vaultmem.reconcile.lookup import Lookup
+from vaultmem.reconcile.stance import Stance, content, stance
+from vaultmem.words import fold
+
+#: How many of the nearest memories a candidate is compared with.
+NEIGHBOURS = 16
+#: One statement that would retire more than this many memories is more likely a mistake.
+MOST_RETIRED = 3
+
+
+class FateKind(StrEnum):
+    NEW = "new"
+    DUPLICATE = "duplicate"
+    SUPERSEDES = "supersedes"
+    PENDING = "pending"
+    OUTDATED = "outdated"
+
+
+class Fate(Struct, frozen=True):
+    kind: FateKind
+    #: What it repeats, replaces or may replace. If it is outdated, what replaced it. If it is an
+    #: agent's new note, what it would replace once the person is found to have said it.
+    others: tuple[Memory, ...] = ()
+
+
+def may_supersede(new: Claim, old: Memory) -> bool:
+    """Say whether `new` can retire `old` without a person's review."""
+    # Compare when each was said, not when it was stored: history is often imported late.
+    return new.origin.is_person and new.created >= old.created
+
+
+class Reconciler:
+    def __init__(self, memories: Iterable[Memory]) -> None:
+        self._lookup = Lookup(memories)
+
+    def note(self, memory: Memory) -> None:
+        """Take in a memory that was added or changed."""
+        self._lookup.put(memory)
+
+    def nearest(self, text: str, limit: int) -> list[Memory]:
+        """The active memories that share most with `text`."""
+        wanted = set(content(text))
+        near = self._lookup.near(wanted | rivals(wanted), 4 * limit)
+        return [memory for memory in near if memory.is_active][:limit]
+
+    def fate(self, candidate: Candidate) -> Fate:
+        new = _stance_of(candidate)
+        wanted = new.mentioned | new.dropped | rivals(new.chosen)
+        near = self._lookup.near(wanted, NEIGHBOURS, candidate.title)
+        named = [m for m in map(self._lookup.get, dict.fromkeys(candidate.replaces)) if m]
+        named = [memory for memory in named if memory.status in (Status.ACTIVE, Status.PENDING)]
+        if named and candidate.origin is Origin.MANUAL:
+            return Fate(FateKind.SUPERSEDES, tuple(named))
+        for memory in near:
+            if not named and self._repeats(candidate, new, memory):
+                return Fate(FateKind.DUPLICATE, (memory,))
+        if len(named) == 1 and self._repeats(candidate, new, named[0]):
+            return Fate(FateKind.DUPLICATE, (named[0],))
+        if successor := _successor(candidate, new, near, named):
+            return Fate(FateKind.OUTDATED, (successor,))
+        replaced, sure = (named, True) if named else _replaced(candidate, new, near)
+        if candidate.doubtful:
+            return Fate(FateKind.PENDING, tuple(replaced))
+        if not replaced or not candidate.origin.is_person:
+            return Fate(FateKind.NEW, tuple(replaced))
+        allowed = all(may_supersede(candidate, memory) for memory in replaced)
+        sure = sure and allowed and len(replaced) <= MOST_RETIRED
+        return Fate(FateKind.SUPERSEDES if sure else FateKind.PENDING, tuple(replaced))
+
+    def _repeats(self, candidate: Candidate, new: Stance, memory: Memory) -> bool:
+        if memory.status in (Status.SUPERSEDED, Status.DONE):
+            # Said again after it ended, it is a return to it and no repeat.
+            successor = self._lookup.get(memory.superseded_by or "")
+            ended = memory.closed or (successor or memory).created
+            if candidate.created >= ended and candidate.turn != (memory.turn or ""):
+                return False
+        if fold(candidate.text).split() == fold(memory.text).split():
+            return True
+        old = stance(memory.title, memory.detail)
+        # What a person asks to have kept is not dropped for sharing a first line.
+        if candidate.explicit and not new.mentioned <= old.mentioned:
+            return False
+        return _is_todo(candidate) == _is_todo(memory) and restates(new, old)
+
+
+def _stance_of(candidate: Candidate) -> Stance:
+    said = stance(candidate.title, candidate.detail)
+    given_up = frozenset(content(" ; ".join(candidate.gives_up))) - said.chosen
+    return replace(
+        said, changes=said.changes or candidate.reverses, dropped=said.dropped | given_up
+    )
+
+
+def _is_todo(claim: Claim) -> bool:
+    return claim.type is MemoryType.TODO
+
+
+def _grounds(later: Claim, new: Stance, earlier: Claim, old: Stance) -> tuple[Bearing, float]:
+    grounds, share = bearing(new, old)
+    if grounds is Bearing.CONTRADICTS:
+        return (grounds, share) if _is_todo(later) == _is_todo(earlier) else (Bearing.NONE, 0)
+    # A plan changes nothing yet, and a lesson stays true when the choice that taught it is gone.
+    apart = {later.type, earlier.type} & {MemoryType.TODO, MemoryType.GOTCHA}
+    if apart or (later.turn and later.turn == earlier.turn):
+        return Bearing.NONE, 0
+    if grounds is Bearing.SAME_SUBJECT and not later.session and share < 0.5:
+        return Bearing.NONE, 0
+    return grounds, share
+
+
+def _replaced(candidate: Candidate, new: Stance, near: list[Memory]) -> tuple[list[Memory], bool]:
+    """The earlier memories that `candidate` goes against, and whether that is beyond doubt."""
+    found = [
+        (_grounds(candidate, new, memory, stance(memory.title, memory.detail)), memory)
+        for memory in near
+        if memory.is_active and memory.created <= candidate.created
+    ]
+    grounds, share = max((each for each, _ in found), default=(Bearing.NONE, 0))
+    if grounds is Bearing.NONE:
+        return [], False
+    sure = not (new.partial or new.unsure)
+    if grounds > Bearing.SAME_SUBJECT:
+        return [memory for each, memory in found if each[0] > Bearing.SAME_SUBJECT], sure
+    best = [memory for each, memory in found if each == (grounds, share)]
+    return best, sure and len(best) == 1 and not best[0].pinned
+
+
+def _successor(
+    candidate: Candidate, old: Stance, near: list[Memory], named: list[Memory]
+) -> Memory | None:
+    """The first memory that was said after `candidate` and replaces it."""
+    later = [
+        memory
+        for memory in near
+        if memory.created > candidate.created
+        and memory.origin.is_person
+        and memory.status in (Status.ACTIVE, Status.SUPERSEDED)
+        and not (new := stance(memory.title, memory.detail)).partial
+        and _grounds(memory, new, candidate, old)[0]
+    ]
+    later += [memory for memory in named if memory.created > candidate.created]
+    return min(later, key=lambda memory: memory.created, default=None)
