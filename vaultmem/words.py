@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import lru_cache
 from itertools import chain
 from operator import add
@@ -24,6 +24,7 @@ _WORD = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])++"
 _TOKEN = (
     rf"([{UNSPACED}]+)|(?:\.(?=(?i:net)\b))?{_WORD}(?:(?:[./\\'’-]|_++){_WORD})*+(?:\+\+|#(?!\w))?"
 )
+_RUN = f"[{UNSPACED}]{{2,}}"
 _ASCII_TOKEN = re.compile(
     r"(?:\.(?=(?i:net)\b))?[^\W_]++(?:(?:[./\\'-]|_++)[^\W_]++)*+(?:\+\+|#(?!\w))?", re.ASCII
 )
@@ -39,13 +40,29 @@ can could did do does doing during each for from had has have having he her here
 himself his how i if in into is it its itself just me might more most must my myself no nor not of
 on or other our ours ourselves shall she should so some such than that the their theirs them
 themselves then there these they this those through to too until us very was we were what when
-where which while who whom whose why will with wo would you your yours yourself
+where which while who whom whose why will with would you your yours yourself
 """
 _UNSPACED_STOP_WORDS = """
 的 了 是 在 和 与 或 也 都 就 还 把 被 给 对 吗 呢 吧 啊 呀 嘛 我 你 他 她 它 们 这 那 个 些 么 什 怎
 我们 你们 他们 这个 那个 这些 那些 什么 怎么 为什 如何 哪个 哪些 哪里 一个 一下 可以 是不 不是
 の は が を に で と も か です ます した して ある いる この その
 """
+#: Forms that a stemmer cannot reach, each group ending in its plain form. Those that are words of
+#: their own in software (left, bit, bound) are not here.
+_IRREGULAR = """
+ate eaten eat, became become, began begun begin, bought buy, broke broken break, brought bring,
+built build, came come, caught catch, chose chosen choose, children child, drew drawn draw,
+fell fallen fall, felt feel, flew flown fly, forgot forgotten forget, found find,
+froze frozen freeze, gave given give, got gotten get, grew grown grow, heard hear, held hold,
+hid hidden hide, hung hang, indices index, kept keep, knew known know, lost lose, made make,
+meant mean, met meet, overrode overridden override, paid pay, ran run, rebuilt rebuild,
+rewrote rewritten rewrite, said say, sang sung sing, saw seen see, sent send, shown show, sold sell,
+spent spend, spoke spoken speak, taught teach, thought think, threw thrown throw, told tell,
+took taken take, understood understand, went gone go, won win, wore worn wear, wrote written write
+"""
+_PLAIN_FORMS = {
+    form: forms[-1] for forms in map(str.split, _IRREGULAR.split(",")) for form in forms[:-1]
+}
 
 
 def terms(text: str) -> list[str]:
@@ -64,7 +81,23 @@ def keywords(text: str) -> list[str]:
 
 def characters(text: str) -> list[str]:
     """The single characters that `terms` gives only in pairs: many words have just one."""
-    return [] if text.isascii() else list("".join(_pattern(f"[{UNSPACED}]{{2,}}").findall(text)))
+    return (
+        []
+        if text.isascii()
+        else list(unicodedata.normalize("NFKC", "".join(_pattern(_RUN).findall(text))))
+    )
+
+
+def locate(text: str, wanted: Set[str]) -> list[tuple[str, int, int]]:
+    """The spans of `text` that are of a wanted term."""
+    found, end = [], 0
+    plain = text.isascii()
+    for chunk in text.split():
+        if not wanted.isdisjoint(_terms_of_chunk(chunk)) or not (plain or chunk.isascii()):
+            start = _find_chunk(text, chunk, end)
+            end = start + len(chunk)
+            found += [(term, start + a, start + b) for term, a, b in spans(chunk) if term in wanted]
+    return found
 
 
 def spans(text: str) -> Iterator[tuple[str, int, int]]:
@@ -72,7 +105,7 @@ def spans(text: str) -> Iterator[tuple[str, int, int]]:
     for match in _tokens(text):
         start, end = match.span()
         if not match.lastindex:
-            yield from ((term, start, end) for term in _terms_of_token(match[0]))
+            yield from ((term, start, end) for term in _terms_of_chunk(match[0]))
             continue
         for at in range(start, end):
             yield unicodedata.normalize("NFKC", text[at]), at, at + 1
@@ -101,6 +134,16 @@ def _tokens(text: str) -> Iterator[re.Match[str]]:
     return (_ASCII_TOKEN if text.isascii() else _pattern(_TOKEN)).finditer(text)
 
 
+def _find_chunk(text: str, chunk: str, start: int) -> int:
+    """Where `chunk` next stands between spaces, and not inside a longer one."""
+    while True:
+        start = text.index(chunk, start)
+        end = start + len(chunk)
+        if not text[max(start - 1, 0) : start].strip() and not text[end : end + 1].strip():
+            return start
+        start = end
+
+
 def _terms_of_chunk(chunk: str) -> tuple[str, ...]:
     # Words repeat, so looking them up is most of the speed. Sentences without spaces do not.
     return _known_chunk(chunk) if len(chunk) <= 24 else _split_chunk(chunk)
@@ -121,13 +164,14 @@ _known_chunk = lru_cache(1 << 15)(_split_chunk)
 
 
 def _terms_of_token(token: str) -> list[str]:
-    token = _CONTRACTION.sub("", _unaccented(token).replace("’", "'")) or token
+    token = _unaccented(token).replace("’", "'")
+    token = "will" if token.lower() == "won't" else _CONTRACTION.sub("", token)
     if token.isalpha() and (token.islower() or token.istitle()):
         return [_stem(token)]
     found: list[str] = []
     if token.endswith(("++", "#")):  # C++ and C# are not C.
         name = re.split(r"[./\\_-]", token)[-1]
-        return [*_terms_of_token(token.removesuffix(name)), fold(name)[:LONGEST_TERM]]
+        return [*_terms_of_token(token.removesuffix(name)[:-1]), fold(name)[:LONGEST_TERM]]
     segments = re.split(r"[/\\]", token)
     if len(segments) > 1:
         found.append(fold("/".join(segments))[-LONGEST_TERM:])
@@ -160,8 +204,9 @@ def _terms_of_name(name: str) -> list[str]:
 
 
 def _stem(word: str) -> str:
+    word = fold(word)[:LONGEST_TERM]
     # A stemmer must not be shared between threads, and costs a microsecond to make.
-    stem: str = Stemmer("english", 0).stemWord(fold(word)[:LONGEST_TERM])
+    stem: str = Stemmer("english", 0).stemWord(_PLAIN_FORMS.get(word, word))
     return stem
 
 

@@ -32,12 +32,15 @@ SECTIONS = {
         "hook": "capture",
     },
     "Read": {
+        "search": "search",
         "memories": "browse",
         "list": "browse",
         "show": "browse",
         "brief": "browse",
     },
-    "Maintain": {},
+    "Maintain": {
+        "reindex": "search",
+    },
     "Share": {},
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}

@@ -1,0 +1,113 @@
+"""The index on disk. Replacing the manifest is the one step that makes an update count."""
+
+from __future__ import annotations
+
+import mmap
+import os
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from vaultmem.files import list_folder, write_file
+from vaultmem.index import postings
+from vaultmem.index.segment import Segment
+from vaultmem.index.vectors import Chance
+
+#: Change it along with the files' layout, the passages or the analyzer.
+FORMAT = 1
+#: Seconds to wait for another process that is writing the index.
+PATIENCE = 600
+
+_MANIFEST = "manifest.json"
+
+
+class Part(Struct, frozen=True):
+    """A segment, as one state of the index has it."""
+
+    name: str
+    size: int
+    #: The size and time of each of its files. One that differs is never opened.
+    files: dict[str, tuple[int, int]]
+    deleted: list[int] = []
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    format: int
+    model: str
+    #: The identity and version of the catalog and of the journal that it has caught up with.
+    catalog: tuple[str, int]
+    journal: tuple[str, int]
+    chance: Chance = Chance()
+    generation: int = 0
+    parts: list[Part] = []
+
+
+class Folder:
+    def __init__(self, path: str) -> None:
+        self.path = Path(path)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the only writer. The lock is the system's, so it ends with its process."""
+        from filelock import FileLock
+
+        with FileLock(f"{self.path}.lock", timeout=PATIENCE, poll_interval=0.01):
+            yield
+
+    def read(self, known: Mapping[str, Segment]) -> tuple[Manifest, dict[str, Segment]] | None:
+        """What is on disk, or None if any of it is missing, damaged or of another format."""
+        try:
+            manifest = msgspec.json.decode((self.path / _MANIFEST).read_bytes(), type=Manifest)
+            if manifest.format != FORMAT or not self.holds(manifest):
+                return None
+            return manifest, {p.name: known.get(p.name) or self.open(p) for p in manifest.parts}
+        except (OSError, ValueError, KeyError, msgspec.DecodeError):
+            return None
+
+    def holds(self, manifest: Manifest) -> bool:
+        """Whether its files are as they were: reading a mapped file that was cut is fatal."""
+        return all(map(self._is_whole, manifest.parts))
+
+    def open(self, part: Part) -> Segment:
+        return Segment(part.name, {name: self._map(name) for name in part.files})
+
+    def add(self, segment: Segment) -> Part:
+        """Write a segment, which counts for nothing until a manifest names it."""
+        for name, content in segment.files.items():
+            write_file(self.path / name, bytes(content))
+        stamps = {name: self._stamp(name) for name in segment.files}
+        return Part(segment.name, len(segment.rows), stamps)
+
+    def commit(self, manifest: Manifest) -> None:
+        listed = [(part.name, part.size, part.deleted) for part in manifest.parts]
+        files = postings.write_contents(manifest.generation, listed)
+        files[_MANIFEST] = msgspec.json.encode(manifest)
+        for name, content in files.items():
+            write_file(self.path / name, content)
+        self.clear(but={*files, *(name for part in manifest.parts for name in part.files)})
+
+    def clear(self, but: Container[str] = ()) -> None:
+        for path in list_folder(self.path):
+            if os.path.basename(path) not in but:
+                # Windows keeps a file that another process has open; a later commit removes it.
+                with suppress(FileNotFoundError, PermissionError):
+                    os.remove(path)
+
+    def _is_whole(self, part: Part) -> bool:
+        try:
+            return all(self._stamp(name) == stamp for name, stamp in part.files.items())
+        except OSError:
+            return False
+
+    def _stamp(self, name: str) -> tuple[int, int]:
+        stat = os.stat(f"{self.path}/{name}")
+        return stat.st_size, stat.st_mtime_ns
+
+    def _map(self, name: str) -> memoryview:
+        with (self.path / name).open("rb") as file:
+            if not os.fstat(file.fileno()).st_size:
+                return memoryview(b"")
+            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))

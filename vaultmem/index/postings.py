@@ -1,0 +1,136 @@
+"""Which rows hold each term, as a Whoosh index. No other module knows Whoosh.
+
+Whoosh's own writer and scorer take one Python step for each posting. The codec here keeps Whoosh's
+segments, term dictionary and table of contents, but moves a term's postings as one array.
+"""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+with warnings.catch_warnings():
+    # Whoosh predates Python's warnings about `is 0` and about unknown escapes.
+    warnings.simplefilter("ignore")
+    from whoosh import fields, formats
+    from whoosh.codec.whoosh3 import W3Codec, W3Segment, W3TermInfo
+    from whoosh.filedb.filestore import RamStorage
+    from whoosh.index import TOC
+    from whoosh.matching import ListMatcher
+    from whoosh.reading import TermNotFound
+
+Files = Mapping[str, bytes | memoryview]
+RowNumbers = NDArray[np.intp]
+
+POSTING = np.dtype([("row", "<u4"), ("count", "u1")])
+
+_INDEX = "MAIN"
+_FIELD = "text"
+
+
+class ArrayCodec(W3Codec):  # type: ignore[misc]
+    def postings_writer(self, dbfile: Any, byteids: bool = False) -> _ArrayWriter:
+        return _ArrayWriter(dbfile)
+
+    def postings_reader(
+        self, dbfile: Any, terminfo: Any, format_: Any, term: Any = None, scorer: Any = None
+    ) -> Any:
+        """Serve Whoosh's own searcher, so that the folder is an index like any other."""
+        offset, size = terminfo.extent()[0], terminfo.doc_frequency() * POSTING.itemsize
+        found = np.frombuffer(dbfile.get(offset, size), POSTING)
+        rows, counts = found["row"].tolist(), found["count"].tolist()
+        return ListMatcher(rows, counts, format=format_, scorer=scorer, term=term)
+
+
+class _ArrayWriter:
+    def __init__(self, file: Any) -> None:
+        self._file = file.raw_file()
+
+    def start_postings(self, _format: Any, info: Any) -> None:
+        self._info = info
+
+    def add_posting(self, _row: int, _weight: int, packed: bytes, count: int) -> None:
+        """Take all `count` postings of a term at once."""
+        self._info = W3TermInfo(weight=count, df=count)
+        self._info.set_extent(self._file.tell(), len(packed))
+        self._file.write(packed)
+
+    def finish_postings(self) -> Any:
+        return self._info
+
+
+class Postings:
+    """The terms of one segment."""
+
+    def __init__(self, name: str, files: Files) -> None:
+        storage = RamStorage()
+        storage.files = dict(files)
+        segment = _segment(name)
+        self._terms = segment.codec().terms_reader(storage, segment)
+        self._postings = np.frombuffer(files[segment.make_filename(W3Codec.POSTS_EXT)], POSTING)
+
+    def get(self, term: str) -> NDArray[np.void] | None:
+        try:
+            info = self._terms.term_info(_FIELD, _key(term))
+        except TermNotFound:
+            return None
+        start = info.extent()[0] // POSTING.itemsize
+        return self._postings[start : start + info.doc_frequency()]
+
+
+def file_name(segment: str, suffix: str) -> str:
+    return str(_segment(segment).make_filename(suffix))
+
+
+def write_segment(
+    name: str, vocabulary: Sequence[str], numbers: NDArray[np.int32], lengths: Sequence[int]
+) -> dict[str, bytes]:
+    """Invert `numbers`: each row's terms as places in `vocabulary`, one row after another."""
+    size = len(lengths)
+    rows = np.repeat(np.arange(size), lengths)
+    pairs, counts = np.unique(numbers.astype(np.int64) * size + rows, return_counts=True)
+    postings = np.empty(len(pairs), POSTING)
+    postings["row"], postings["count"] = pairs % size, counts.clip(max=255)
+    bounds = np.searchsorted(pairs, np.arange(len(vocabulary) + 1) * size).tolist()
+    packed, width = postings.tobytes(), POSTING.itemsize
+
+    storage, segment = RamStorage(), _segment(name)
+    writer = segment.codec().field_writer(storage, segment)
+    writer.start_field(_FIELD, _schema()[_FIELD])
+    keys = list(map(_key, vocabulary))
+    for number in sorted(range(len(keys)), key=keys.__getitem__):
+        start, end = bounds[number], bounds[number + 1]
+        writer.start_term(keys[number])
+        writer.add(0, 0, packed[start * width : end * width], end - start)
+        writer.finish_term()
+    writer.finish_field()
+    writer.close()
+    return dict(storage.files)
+
+
+def write_contents(
+    generation: int, segments: Iterable[tuple[str, int, Sequence[int]]]
+) -> dict[str, bytes]:
+    """Whoosh's table of contents, from each segment's name, size and deleted rows."""
+    storage = RamStorage()
+    listed = [_segment(name, size, deleted) for name, size, deleted in segments]
+    TOC(_schema(), listed, generation).write(storage, _INDEX)
+    return dict(storage.files)
+
+
+def _segment(name: str, size: int = 0, deleted: Sequence[int] = ()) -> Any:
+    segment = W3Segment(ArrayCodec(), _INDEX, size, name, set(deleted) or None)
+    segment._fieldlengths = {}  # Whoosh's reader expects what its own writer leaves here.
+    return segment
+
+
+def _schema() -> Any:
+    return fields.Schema(**{_FIELD: fields.FieldType(formats.Frequency(), analyzer=None)})
+
+
+def _key(term: str) -> bytes:
+    return term.encode(errors="surrogatepass")

@@ -1,0 +1,186 @@
+"""From ranked rows to hits: one a memory, and one a session."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from vaultmem.dates import iso
+from vaultmem.index import passages
+from vaultmem.index.passages import Layer
+from vaultmem.index.reader import Index, Place
+from vaultmem.memory import Memory, MemoryType, Origin, Status
+from vaultmem.recall.query import holds_phrase
+from vaultmem.recall.ranking import Ranking, Scored
+from vaultmem.recall.snippets import Snippet, snippet
+from vaultmem.session import Role, Turn
+from vaultmem.vault.store import Vault
+
+#: What is left of the score of a memory whose files are all gone.
+OUTLIVED = 0.7
+
+
+class Hit(Struct, frozen=True, kw_only=True):
+    #: A memory's id, or a session's.
+    id: str
+    layer: Layer
+    #: A memory's whole text, or the passage of the session that scored best.
+    text: str
+    score: float
+    title: str
+    date: datetime
+    collection: str
+    session: str | None
+    #: The memory's file or the session's note; None if the session has no note yet.
+    path: str | None
+    status: Status = Status.ACTIVE
+    tags: tuple[str, ...] = ()
+    type: MemoryType | None = None
+    origin: Origin | None = None
+    superseded_by: str | None = None
+    #: The memory names files, and none of them is there any more.
+    files_gone: bool = False
+    #: For a raw turn: who said it, and its place in the session from 0.
+    role: Role | None = None
+    position: int | None = None
+    #: The terms that it was searched by, and what each is worth.
+    terms: Mapping[str, float] = field(default_factory=dict)
+
+    def snippet(self) -> Snippet:
+        return snippet(self.text, self.terms)
+
+    def row(self) -> dict[str, Any]:
+        """The hit as `--format json` gives it."""
+        row = {name: getattr(self, name) for name in self.__struct_fields__ if name != "terms"}
+        text, highlights = self.snippet()
+        shown = {"score": round(self.score, 4), "date": iso(self.date)}
+        return row | shown | {"snippet": text, "highlights": highlights}
+
+
+class Collector:
+    def __init__(
+        self,
+        indexes: Sequence[Index],
+        ranking: Ranking,
+        phrases: Sequence[str],
+        files_gone: Callable[[Vault, Memory], bool],
+    ) -> None:
+        self._indexes = indexes
+        self._ranking = ranking
+        self._phrases = phrases
+        self._files_gone = files_gone
+        self._shelf_of: dict[str, int] = {}
+        self._last_turn: tuple[object, list[Turn]] = None, []
+
+    def best(self, limit: int) -> list[Hit]:
+        # A memory that was shared is in two vaults, and is one hit.
+        hits: dict[str, Hit] = {}
+        seen: set[tuple[int, int]] = set()
+        lowered: list[float] = []
+        for scored in self._ranking:
+            # A hit that lost part of its score may yet be overtaken.
+            if len(hits) - sum(score < scored.score for score in lowered) >= limit:
+                break
+            group = scored.shelf, self._indexes[scored.shelf].groups[scored.row]
+            if group not in seen and (hit := self._hit(scored)):
+                seen.add(group)
+                if hits.setdefault(hit.id, hit) is hit:
+                    self._shelf_of[hit.id] = scored.shelf
+                    lowered += [hit.score] * hit.files_gone
+        ordered: dict[str, Hit] = {}
+        for hit in sorted(hits.values(), key=lambda hit: -round(hit.score, 4)):
+            for one in reversed([hit, *self._successors(hit)]):
+                ordered.setdefault(one.id, one)
+        return list(ordered.values())[:limit]
+
+    def _successors(self, hit: Hit) -> Iterator[Hit]:
+        """What replaced a memory, and what replaced that. They need not share a word with it."""
+        shelf, seen = self._shelf_of[hit.id], {hit.id}
+        index, successor = self._indexes[shelf], hit.superseded_by
+        while (
+            successor
+            and successor not in seen
+            and (memory := index.vault.catalog.memory(successor))
+        ):
+            seen.add(successor)
+            row = index.row_of(memory)
+            if row is not None and self._ranking.allows(shelf, row):
+                if found := self._hit(Scored(hit.score, shelf, row)):
+                    yield replace(found, score=hit.score + len(seen) / 10_000)
+            successor = memory.superseded_by
+
+    def _hit(self, scored: Scored) -> Hit | None:
+        """None if the row lacks a phrase, or if its text has gone since it was indexed."""
+        index = self._indexes[scored.shelf]
+        place = index.place(scored.row)
+        read = self._of_memory if place.layer is Layer.MEMORY else self._of_session
+        return read(index.vault, place, scored)
+
+    def _of_memory(self, vault: Vault, place: Place, scored: Scored) -> Hit | None:
+        memory = vault.catalog.at(place.source)
+        if not isinstance(memory, Memory) or not self._has_phrases(memory.text, memory.quote):
+            return None
+        files_gone = bool(memory.files) and self._files_gone(vault, memory)
+        return Hit(
+            id=memory.id,
+            layer=Layer.MEMORY,
+            text=memory.text,
+            score=scored.score * (OUTLIVED if files_gone else 1),
+            title=memory.title,
+            date=memory.created,
+            collection=vault.name,
+            session=memory.session,
+            path=os.path.join(vault.root, memory.path),
+            status=memory.status,
+            tags=memory.tags,
+            type=memory.type,
+            origin=memory.origin,
+            superseded_by=memory.superseded_by if memory.status is Status.SUPERSEDED else None,
+            files_gone=files_gone,
+            terms=self._ranking.terms(scored.shelf),
+        )
+
+    def _of_session(self, vault: Vault, place: Place, scored: Scored) -> Hit | None:
+        note, turn = vault.catalog.session_note(place.owner), None
+        if place.layer is Layer.RAW:
+            turn = self._turn(vault, place)
+            whole = passages.said_in(turn) if turn else ""
+        else:
+            if note and note.path != place.source:  # Someone has copied the note.
+                copy = vault.catalog.at(place.source)
+                note = copy[0] if isinstance(copy, list) else None
+            whole = passages.text_of(note) if note else ""
+        text = whole[place.start : place.end].strip()
+        if not text or not self._has_phrases(text):
+            return None
+        return Hit(
+            id=place.owner,
+            layer=place.layer,
+            text=text,
+            score=scored.score,
+            title=note.digest.title if note else "",
+            date=datetime.fromtimestamp(self._indexes[scored.shelf].rows.time[scored.row], UTC),
+            collection=vault.name,
+            session=place.owner,
+            path=os.path.join(vault.root, note.path) if note else None,
+            tags=note.digest.tags if note else (),
+            role=turn.role if turn else None,
+            position=place.position if turn else None,
+            terms=self._ranking.terms(scored.shelf),
+        )
+
+    def _turn(self, vault: Vault, place: Place) -> Turn | None:
+        """A huge turn has thousands of passages, which a phrase may make us read one by one."""
+        key = vault, place.source, place.position
+        if self._last_turn[0] != key:
+            turns = vault.journal.turns(place.source, place.position, place.position + 1)
+            self._last_turn = key, turns
+        return next(iter(self._last_turn[1]), None)
+
+    def _has_phrases(self, *texts: str) -> bool:
+        return all(any(holds_phrase(text, one) for text in texts) for one in self._phrases)

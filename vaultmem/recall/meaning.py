@@ -1,0 +1,105 @@
+"""What the embedding model adds to a search: related words, and passages that mean the same."""
+
+from __future__ import annotations
+
+from math import log, sqrt
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vaultmem.index.postings import RowNumbers
+from vaultmem.index.reader import Index, Mask
+from vaultmem.index.vectors import Floats
+from vaultmem.recall.query import Query
+
+if TYPE_CHECKING:
+    from vaultmem.index.embedding import Embedder
+
+#: For each word of a query: how many words are compared with it, and how many may stand in for it.
+_COMPARED, _RELATED = 24, 5
+#: A related word's weight grows from nothing to its most, over this much surprise.
+_UNRELATED_BELOW, _SAME_ABOVE = 3.0, 10.0
+_MOST_WEIGHT = 0.7
+#: How many of a long query's words get related ones.
+_MOST_WORDS = 12
+
+
+class Related(NamedTuple):
+    term: str
+    weight: float
+    #: It is too close for chance, so it may make a hit by itself.
+    is_sure: bool
+
+
+class Likeness(NamedTuple):
+    """How near some rows are to the query."""
+
+    rows: RowNumbers
+    #: The cosine, once the direction that all the vault's passages share is taken out.
+    cosines: Floats
+    #: How far the likeness to the query's own words is beyond chance, in standard deviations.
+    surprise: Floats
+    covered: Mask
+
+
+class Meaning:
+    """A query as one model sees it."""
+
+    def __init__(self, query: Query, embedder: Embedder) -> None:
+        self._terms = list(query.spellings)[:_MOST_WORDS]
+        spellings = [query.spellings[term] for term in self._terms]
+        subject = " ".join(spellings) if spellings and query.text.isascii() else query.text
+        vectors = embedder.encode([query.text, subject, *spellings])
+        self._whole, self._subject, self._words = vectors[0], vectors[1], vectors[2:]
+
+    def related(self, index: Index) -> dict[str, list[Related]]:
+        """For each word of the query, the nearest words that the vault uses."""
+        terms, vectors = index.vocabulary
+        if not self._terms or not len(terms):
+            return {}
+        nearest = smallest(vectors.distances(self._words), _COMPARED)
+        near_vectors = vectors.take(nearest.ravel()).reshape(*nearest.shape, -1)
+        surprise = index.manifest.chance.surprise((near_vectors @ self._words[:, :, None])[..., 0])
+        sure_above = beyond_chance(len(terms)) + 1
+        found = {}
+        for term, others, scores in zip(
+            self._terms, terms[nearest].tolist(), surprise.tolist(), strict=True
+        ):
+            best: dict[str, Related] = {}
+            for score, spelled in sorted(zip(scores, others, strict=True), reverse=True):
+                if score <= _UNRELATED_BELOW or len(best) == _RELATED:
+                    break
+                weight = (score - _UNRELATED_BELOW) / (_SAME_ABOVE - _UNRELATED_BELOW)
+                if (other := spelled.decode()) != term:
+                    related = Related(other, min(weight, _MOST_WEIGHT), score > sure_above)
+                    best.setdefault(other, related)
+            found[term] = list(best.values())
+        return found
+
+    def likeness(self, index: Index, allowed: Mask, given: RowNumbers, count: int) -> Likeness:
+        """Compare the query with the `given` rows, and with the `count` that look nearest."""
+        distances = index.passage_vectors.distances(self._whole[None])[0]
+        distances[~allowed] = np.iinfo(distances.dtype).max
+        nearest = smallest(distances, count)
+        rows = np.concatenate([given, nearest[allowed[nearest]]])
+        mean = index.mean_vector
+        centred = self._whole - mean
+        centred /= np.linalg.norm(centred) or 1
+        along, on_mean, on_subject = (
+            np.array([centred, mean, self._subject]) @ index.vectors(rows).T
+        )
+        lengths = np.sqrt(1 - 2 * on_mean + mean @ mean)
+        cosines = (along - mean @ centred) / lengths
+        return Likeness(rows, cosines, index.manifest.chance.surprise(on_subject), on_mean != 0)
+
+
+def beyond_chance(count: int) -> float:
+    """A surprise that the luckiest of `count` unrelated texts seldom reaches."""
+    return max(sqrt(2 * log(count + 1)) + 1, _UNRELATED_BELOW)
+
+
+def smallest(values: NDArray[np.number], count: int) -> RowNumbers:
+    """The places of the `count` smallest values along the last axis, in no order."""
+    count = min(count, values.shape[-1])
+    return np.argpartition(values, count - 1)[..., :count]

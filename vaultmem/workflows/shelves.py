@@ -1,0 +1,121 @@
+"""The indexes of a project's vaults, kept level with the files for as long as someone holds them."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from vaultmem import places, projects, snapshot
+from vaultmem.errors import VaultmemError
+from vaultmem.files import stamp
+from vaultmem.index import embedding
+from vaultmem.index.embedding import Embedder
+from vaultmem.index.follower import QUICK, Follower
+from vaultmem.index.reader import Index
+from vaultmem.vault import names
+from vaultmem.vault.store import Vault
+from vaultmem.workflows.workspace import PERSONAL, Workspace, collection_path
+
+if TYPE_CHECKING:
+    from vaultmem.vault.watcher import Watcher
+
+#: Seconds between looks for a model that was missing.
+_MODEL_RETRY = 2
+
+
+class Shelf(NamedTuple):
+    vault: Vault
+    embedder: Embedder | None
+    index: Index
+
+
+class Shelves:
+    """Threads may share it. With `watch`, it learns of hand edits without looking at each file."""
+
+    def __init__(self, space: Workspace, watch: bool = False) -> None:
+        self.space = space
+        self._watch = watch
+        self._lock = threading.RLock()
+        self._followers: dict[Vault, Follower] = {}
+        self._watchers: dict[Vault, Watcher] = {}
+        self._identities: dict[Vault, str] = {}
+        self._vaults: list[Vault] = []
+        self._settings_stamps = self._stamp_settings()
+        self._manifests = self._manifest_paths()
+        self._home_stamps: list[str] = []
+        self._models_sought = 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._lock:
+            while self._watchers:
+                self._watchers.popitem()[1].close()
+            self._watch = False
+
+    @contextmanager
+    def current(self, effort: int = QUICK) -> Iterator[list[Shelf]]:
+        """A shelf for each of the workspace's vaults, up to date. Use them only inside the block."""
+        with self._lock:
+            self._follow_settings()
+            for vault in self._vaults:
+                self._follow_files(vault)
+            yield [shelf_of(self._followers[vault], effort) for vault in self._vaults]
+
+    def _follow_settings(self) -> None:
+        """Take in a changed setting, a new collection, or a model that was pulled."""
+        if (stamps := self._stamp_settings()) != self._settings_stamps:
+            self.space, self._settings_stamps = Workspace.open(self.space.root), stamps
+            self._manifests = self._manifest_paths()
+        stamps = [*stamps, *map(stamp, self._manifests), stamp(places.home("models"))]
+        lacks_model = not all(follower.embedder for follower in self._followers.values())
+        is_due = lacks_model and time.monotonic() > self._models_sought + _MODEL_RETRY
+        if stamps == self._home_stamps and not is_due:
+            return
+        self._vaults = self.space.vaults
+        self._home_stamps, self._models_sought = stamps, time.monotonic()
+        for vault in self._watchers.keys() - self._vaults:
+            self._watchers.pop(vault).close()
+        self._followers = {v: self._followers.get(v) or Follower(v, None) for v in self._vaults}
+        for vault, follower in self._followers.items():
+            follower.embedder = embedding.load(self.space.settings, vault.language)
+
+    def _follow_files(self, vault: Vault) -> None:
+        if self._watch and vault not in self._watchers:
+            from vaultmem.vault.watcher import Watcher
+
+            self._watchers[vault] = Watcher(vault.root)
+        if self._watch:
+            vault.refresh(self._watchers[vault].take())
+        elif vault in self._identities:  # The first time, the workspace has only just read it.
+            vault.refresh()
+        # A catalog that was deleted comes back knowing only the paths that it was asked about.
+        identity = vault.catalog.identity
+        if self._identities.setdefault(vault, identity) != identity:
+            vault.refresh()
+            self._identities[vault] = identity
+
+    def _manifest_paths(self) -> list[str]:
+        collections = [*self.space.project.collections, PERSONAL]
+        return [str(collection_path(name) / names.MANIFEST) for name in collections]
+
+    def _stamp_settings(self) -> list[str]:
+        return [stamp(snapshot.config_path()), stamp(projects.record_path(self.space.project.id))]
+
+
+def shelf_of(follower: Follower, effort: int = QUICK) -> Shelf:
+    try:
+        index = follower.current(effort)
+    except VaultmemError:
+        if not follower.embedder:
+            raise
+        follower.embedder = None  # The model's files are damaged; keywords still work.
+        index = follower.current(effort)
+    return Shelf(follower.vault, follower.embedder, index)
