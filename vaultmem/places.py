@@ -36,6 +36,12 @@ def state(owner_id: str, *parts: str) -> str:
     return home("state", owner_id, *parts)
 
 
+def template_folders() -> list[str]:
+    """In the wheel the templates are inside the package, and in a checkout beside it."""
+    package = os.path.dirname(os.path.abspath(__file__))
+    return [os.path.join(folder, "templates") for folder in (package, os.path.dirname(package))]
+
+
 def file_name(text: str) -> str:
     """A safe file name for an outside value, such as a session id or a path."""
     from zlib import crc32

@@ -16,8 +16,7 @@ from vaultmem.vault import names
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-#: In the wheel the templates are inside the package, and in a checkout beside it.
-FOLDERS = tuple(folder / "templates" for folder in Path(__file__).parents[1:3])
+FOLDERS = tuple(map(Path, places.template_folders()))
 
 _ACTIVE = re.compile(r"(`[^`]*`)|(^[#>]|<(?=[a-zA-Z!/?])|(?<=[\[!])\[)")
 

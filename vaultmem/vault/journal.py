@@ -53,6 +53,8 @@ class SessionRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     count: int = 0
     extracted: int = 0
     summarized: int = 0
+    #: How many characters a model has read of the next turn, if that is longer than a window.
+    summarized_offset: int = 0
     digest: Digest = Digest()
     #: The note as it was before the first turn that no model has read.
     model_digest: Digest = Digest()
