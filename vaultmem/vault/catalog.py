@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,9 +18,10 @@ from vaultmem.vault import names
 from vaultmem.vault.content import Content, Flaw, Reading
 from vaultmem.vault.database import Database
 from vaultmem.vault.scan import scan
+from vaultmem.vault.selection import Selection, tag_column
 
 #: Change the number along with the schema, the stored types or the way that notes are read.
-FILE_NAME = "catalog-1.db"
+FILE_NAME = "catalog-2.db"
 
 #: A file that is gone keeps its row, with no stamp and no id, so that followers learn of it.
 #: `before` is the memory as it was until a hand edit that has not been taken in yet.
@@ -28,7 +29,7 @@ SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
   path TEXT PRIMARY KEY, stamp INT, version INT, edited INT, flaw TEXT, cause TEXT, name TEXT,
   claim TEXT, id TEXT, status TEXT, type TEXT, pinned INT, session TEXT, turn TEXT, origin TEXT,
-  created REAL, links BLOB, memory BLOB, before BLOB);
+  created REAL, successor TEXT, closed REAL, tags TEXT, links BLOB, memory BLOB, before BLOB);
 CREATE INDEX IF NOT EXISTS stamps ON files (path, stamp);
 CREATE INDEX IF NOT EXISTS versions ON files (version);
 CREATE INDEX IF NOT EXISTS edits ON files (edited) WHERE edited;
@@ -42,7 +43,7 @@ CREATE INDEX IF NOT EXISTS pins ON files (pinned) WHERE pinned;
 CREATE INDEX IF NOT EXISTS by_session ON files (session);
 CREATE INDEX IF NOT EXISTS by_turn ON files (turn) WHERE turn IS NOT NULL;
 CREATE INDEX IF NOT EXISTS by_agent ON files (origin) WHERE origin = 'assistant';
-CREATE INDEX IF NOT EXISTS by_time ON files (created);
+CREATE INDEX IF NOT EXISTS by_time ON files (created, status, type, successor, closed, tags);
 CREATE INDEX IF NOT EXISTS linked ON files (path) WHERE links IS NOT NULL;
 CREATE TABLE IF NOT EXISTS notes (session TEXT, path TEXT, date REAL, note BLOB);
 CREATE INDEX IF NOT EXISTS note_sessions ON notes (session);
@@ -98,6 +99,28 @@ class Catalog:
             f"{where} AND created >= ? AND created < ? ORDER BY created DESC, id LIMIT ? OFFSET ?",
             *(*values, *_period(since, before), limit, offset),
         )
+
+    def select(self, selection: Selection, limit: int = -1, offset: int = 0) -> list[Memory]:
+        """Newest first. The rows that are skipped are never read."""
+        where, values = selection.where()
+        rows = f"SELECT rowid FROM files WHERE {where} ORDER BY created DESC LIMIT ? OFFSET ?"
+        return self._memories(f"rowid IN ({rows}) ORDER BY +created DESC", *values, limit, offset)
+
+    def count(self, selection: Selection) -> int:
+        where, values = selection.where()
+        return int(self._rows(f"SELECT count(*) FROM files WHERE {where}", *values)[0][0])
+
+    def activity(self, since: datetime, before: datetime) -> tuple[int, int, int]:
+        """How many memories were said in a period, how many of them were replaced, and sessions."""
+        query = """SELECT count(*), count(*) FILTER (WHERE status = 'superseded'),
+            (SELECT count(*) FROM notes WHERE date >= ?1 AND date < ?2)
+            FROM files WHERE created >= ?1 AND created < ?2"""
+        said, replaced, sessions = self._rows(query, *_period(since, before))[0]
+        return said, replaced, sessions
+
+    def first_said(self) -> datetime | None:
+        first = self._rows("SELECT min(created) FROM files")[0][0]
+        return None if first is None else datetime.fromtimestamp(first, UTC)
 
     def memory(self, memory_id: str) -> Memory | None:
         return next(iter(self._memories("id = ?", memory_id)), None)
@@ -287,7 +310,7 @@ class Catalog:
     ) -> None:
         memory = reading.content if isinstance(reading.content, Memory) else None
         notes = reading.content if isinstance(reading.content, list) else []
-        columns: tuple[object, ...] = (None,) * 11
+        columns: tuple[object, ...] = (None,) * 14
         if memory:
             # A link by file name alone is looked up again whenever a file changes.
             links = (memory.supersedes, memory.superseded_by, memory.may_replace)
@@ -296,11 +319,12 @@ class Catalog:
             memory = _relinked(memory, links, lambda name: names.id_ending(name) or name)
             columns = (
                 *(memory.id, memory.id, memory.status, memory.type, memory.pinned, memory.session),
-                *(memory.turn, memory.origin, memory.created.timestamp()),
+                *(memory.turn, memory.origin, memory.created.timestamp(), memory.superseded_by),
+                *(memory.closed and memory.closed.timestamp(), tag_column(memory.tags)),
                 *(msgpack.encode(links) if by_name else None, msgpack.encode(memory)),
             )
         self.db.rows(
-            "INSERT OR REPLACE INTO files VALUES (?,?,?, 0, ?,?,?, ?,?,?,?,?,?,?,?,?,?,?, NULL)",
+            f"INSERT OR REPLACE INTO files VALUES (?,?,?, 0, ?,?,?, {'?,' * len(columns)} NULL)",
             *(
                 path,
                 stamp,
@@ -342,8 +366,9 @@ class Catalog:
                 self._rewrite(resolved, version)
 
     def _rewrite(self, memory: Memory, version: int) -> None:
-        query = "UPDATE files SET id = ?, memory = ?, version = ? WHERE path = ?"
-        self.db.rows(query, memory.id, msgpack.encode(memory), version, memory.path)
+        query = "UPDATE files SET id = ?, successor = ?, memory = ?, version = ? WHERE path = ?"
+        data = msgpack.encode(memory)
+        self.db.rows(query, memory.id, memory.superseded_by, data, version, memory.path)
 
 
 def _relinked(memory: Memory, links: Sequence[Any], resolve: Callable[[str], str]) -> Memory:

@@ -1,0 +1,45 @@
+"""Which memories a list holds, as a condition on the catalog: a page then costs only its rows."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from vaultmem.memory import MemoryType, Status
+
+#: When a retired memory stopped standing: when its successor was said, or when it was closed.
+_ENDED = "coalesce((SELECT created FROM files AS next WHERE next.id = files.successor), closed)"
+
+
+class Selection(Struct, frozen=True, kw_only=True):
+    status: Status | None = None
+    #: Any one of them; none means all.
+    types: tuple[MemoryType, ...] = ()
+    tag: str = ""
+    #: Only what had been said by this moment, and was not yet replaced or finished.
+    standing_at: datetime | None = None
+
+    def where(self) -> tuple[str, list[object]]:
+        conditions = ["created IS NOT NULL"]
+        values: list[object] = []
+        # The plus signs keep SQLite on the index that holds every column and is in date order.
+        if self.status:
+            conditions.append("+status = ?")
+            values.append(self.status)
+        if self.types:
+            conditions.append(f"+type IN ({', '.join('?' * len(self.types))})")
+            values += self.types
+        if self.tag:
+            conditions.append("instr(tags, ?)")
+            values.append(tag_column((self.tag,)))
+        if self.standing_at:
+            retired_later = f"status IN ('superseded', 'done') AND {_ENDED} > ?"
+            conditions.append(f"created <= ? AND (+status = 'active' OR {retired_later})")
+            values += [self.standing_at.timestamp()] * 2
+        return " AND ".join(conditions), values
+
+
+def tag_column(tags: tuple[str, ...]) -> str:
+    """Each tag between two line ends, so that one is never found inside another."""
+    return "\n".join(["", *tags, ""])
