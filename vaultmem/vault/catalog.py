@@ -131,6 +131,10 @@ class Catalog:
     def memories_named(self, file_name: str) -> list[Memory]:
         return self._memories("name = ? AND id IS NOT NULL", file_name.lower())
 
+    def named(self, file_name: str) -> Content:
+        rows = self._rows("SELECT path FROM files WHERE name = ? AND stamp", file_name.lower())
+        return next(filter(None, (self.at(path) for (path,) in rows)), None)
+
     def has_name(self, file_name: str) -> bool:
         return bool(self._rows("SELECT 1 FROM files WHERE name = ? AND stamp", file_name.lower()))
 
