@@ -62,6 +62,7 @@ def respond(payload: dict[str, Any], arguments: list[str]) -> str:
             context = (on_tool if event == "PostToolUse" else on_prompt)(payload, project, values)
     finally:  # Last, so that the worker does not compete with the answer for a processor.
         if queued:
+            _name_client()
             queue.start_worker(project.id)
     answer: dict[str, object] = {"systemMessage": message} if message else {}
     if context:
@@ -105,6 +106,13 @@ def _queue_capture(payload: dict[str, Any], project: Project, values: dict[str, 
     job |= {"session": str(payload.get("session_id") or "")[:200], "transcript": transcript}
     size = os.path.getsize(transcript) if os.path.isfile(transcript) else 0
     queue.Job(job | {"event": payload["hook_event_name"], "size": size}).save()
+
+
+def _name_client() -> None:
+    """Tell the worker which program fired the hook: it may be gone by then, and not on PATH."""
+    program = f"/proc/{os.environ.get('CLAUDE_PID')}/exe"
+    if os.path.exists(program):  # Only Linux says; elsewhere PATH has to do.
+        os.environ["CLAUDE_CODE_EXECPATH"] = os.path.realpath(program)
 
 
 def _fit(context: str) -> str:

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from vaultmem.extract.digest import MOST_CONCLUSIONS, MOST_OPEN_ITEMS
 from vaultmem.extract.model.evidence import content
 from vaultmem.extract.summarizer import Request, Summary
-from vaultmem.memory import Candidate, Claim, Memory, Status
+from vaultmem.memory import Candidate, Claim, Memory, MemoryType, Status
 from vaultmem.reconcile import FateKind, Reconciler
+from vaultmem.session import Digest
 from vaultmem.vault import names
 from vaultmem.vault.change import Change
 from vaultmem.vault.store import Vault
@@ -56,6 +58,28 @@ def revise(
     if len(rejected) <= sum(not candidate.doubtful for candidate in summary.candidates):
         for draft in rejected:
             _reject(admission, draft.id)
+
+
+def with_memories(digest: Digest, memories: Sequence[Memory]) -> Digest:
+    """A model's note, with its session's memories in their own words.
+
+    The next session's recap leaves out a retired memory by its title, and would miss a paraphrase.
+    """
+
+    def merged(lines: Sequence[str], is_todo: bool, most: int) -> tuple[str, ...]:
+        titles = [
+            m.title for m in memories if m.is_active and (m.type is MemoryType.TODO) == is_todo
+        ]
+        others = [
+            line for line in lines if all(_likeness(line, m.title) < SAME_CLAIM for m in memories)
+        ]
+        return (*titles[-most:], *others)[:most]
+
+    return replace(
+        digest,
+        conclusions=merged(digest.conclusions, False, MOST_CONCLUSIONS),
+        open_items=merged(digest.open_items, True, MOST_OPEN_ITEMS),
+    )
 
 
 def _is_draft(vault: Vault, memory: Memory, drafted: Sequence[Candidate]) -> bool:
@@ -108,6 +132,7 @@ def _rewrite(admission: Admission, memory_id: str, candidate: Candidate, is_draf
             quote=candidate.quote,
             type=candidate.type,
             tags=candidate.tags or old.tags,
+            files=tuple(dict.fromkeys(old.files + candidate.files)),
         )
         # The rules' doubt is lifted, unless it was about a memory that the model does not replace.
         if is_settled and set(old.may_replace) <= set(candidate.replaces):

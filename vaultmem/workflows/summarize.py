@@ -26,7 +26,7 @@ from vaultmem.vault.journal import SessionRecord
 from vaultmem.workflows import distil, summarizers
 from vaultmem.workflows.admit import Admission
 from vaultmem.workflows.changing import changing
-from vaultmem.workflows.revise import revise
+from vaultmem.workflows.revise import revise, with_memories
 from vaultmem.workflows.worker import MOST_TRIES
 from vaultmem.workflows.workspace import Workspace
 
@@ -152,6 +152,7 @@ class _Reading:
             record = self.vault.journal.session(self.session)
             if record and self._may_rewrite_note(record):
                 digest = self._by_rules(record.model_digest, record.summarized, record.extracted)
+                digest = with_memories(digest, self.vault.catalog.memories_from(self.session))
                 distil.write_note(Admission(self.space, self.vault), record, digest)
                 self.vault.journal.update(self.session, digest=digest)
                 distil.commit_note(self.vault, self.session)

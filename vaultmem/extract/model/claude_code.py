@@ -59,7 +59,12 @@ class _Result(msgspec.Struct):
 
 def find_client() -> str | None:
     """`claude` on PATH or, since editors bring their own, the client that fired the hook."""
-    return shutil.which("claude") or shutil.which(os.environ.get("CLAUDE_CODE_EXECPATH", ""))
+    fired = os.environ.get("CLAUDE_CODE_EXECPATH", "")
+    # An older client runs inside Node, which would take our flags for its own.
+    is_client = "claude" in fired.lower() and not os.path.basename(fired).startswith(
+        ("node", "bun")
+    )
+    return shutil.which("claude") or (shutil.which(fired) if is_client else None)
 
 
 class ClaudeCode:

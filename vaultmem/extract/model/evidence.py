@@ -8,6 +8,7 @@ from functools import cached_property
 
 from vaultmem import words
 from vaultmem.config import Level
+from vaultmem.extract.digest import LONGEST_TITLE
 from vaultmem.extract.model.answer import (
     LINE_LENGTH,
     NOTE_LINES,
@@ -19,14 +20,13 @@ from vaultmem.extract.model.answer import (
 from vaultmem.extract.model.backend import Nonsense
 from vaultmem.extract.model.prompt import labelled
 from vaultmem.extract.summarizer import Request, Summary
+from vaultmem.extract.wording import files_named, shortened
 from vaultmem.memory import Candidate, Memory, MemoryType, Origin
 from vaultmem.redact import redact
-from vaultmem.session import Digest, Role, Turn
+from vaultmem.session import Digest, Role
 
 #: The share of a line's words that must have been said. A paraphrase keeps far more.
 SUPPORT = 0.4
-#: A claim that sweeps away more memories than this is tidying, which is for a person to do.
-MOST_REPLACED = 3
 #: The turns around a quote that may supply a claim's words: the proposal, and the agent's reply.
 BEFORE, AFTER = 4, 1
 MOST_TAGS = 5
@@ -77,8 +77,8 @@ class _Evidence:
             return None
         position, quote = found
         nearby = set().union(*self._contents[max(0, position - BEFORE) : position + AFTER + 1])
-        named = [self.known[label] for label in dict.fromkeys(item.replaces) if label in self.known]
-        replaced = named if len(named) <= MOST_REPLACED else []
+        labels = dict.fromkeys(item.replaces)
+        replaced = [self.known[label] for label in labels if label in self.known]
         # The new memory may take its subject from the one that it replaces, but not all its words.
         borrowed = set().union(*(content(old.title) for old in replaced))
         if not (_is_supported(title, nearby | borrowed) and content(title) & (nearby - borrowed)):
@@ -96,10 +96,11 @@ class _Evidence:
             session=self.request.session,
             turn=turn.id,
             tags=self._tags(item.tags),
+            files=files_named(f"{title} {quote}"),
             branch=turn.branch,
             explicit=item.explicit,
             replaces=tuple(old.id for old in replaced),
-            doubtful=not item.certain or needs_review or named != replaced,
+            doubtful=not item.certain or needs_review,
         )
 
     def _finished(self, item: Finished) -> Memory | None:
@@ -111,13 +112,14 @@ class _Evidence:
 
     def _quoted(self, quote: str, roles: Sequence[Role], number: int = 0) -> tuple[int, str] | None:
         """Where a new turn has these words, and their spelling there. Turn `number` is tried first."""
-        pattern = _pattern_of(quote)
+        if not (pattern := _pattern_of(quote)):
+            return None
         first = len(self.request.context)
         # Models miscount, so a true quote holds under a wrong number.
         order = sorted(range(first, len(self.turns)), key=lambda at: abs(at - first + 1 - number))
-        for position in order if pattern else ():
-            turn: Turn = self.turns[position]
-            if turn.role in roles and pattern and (match := pattern.search(turn.text)):
+        for position in order:
+            turn = self.turns[position]
+            if turn.role in roles and (match := pattern.search(turn.text)):
                 return position, match.group()
         return None
 
@@ -133,7 +135,7 @@ class _Evidence:
             return tuple(line for line in lines if _is_supported(line, self._everything))
 
         digest = Digest(
-            title=self._line(note.title)[:80],
+            title=shortened(self._line(note.title), LONGEST_TITLE),
             background="".join(supported([note.background])),
             discussion=supported(note.discussion),
             conclusions=supported(note.conclusions),
@@ -147,7 +149,7 @@ class _Evidence:
     def _line(self, text: str) -> str:
         """Redacted before it is cut, so that no secret is cut out of recognition."""
         line = redact(" ".join(redact(text, self.patterns).split()), self.patterns)
-        return line if len(line) <= LINE_LENGTH else line[: LINE_LENGTH - 1] + "…"
+        return shortened(line, LINE_LENGTH)
 
     def _tags(self, tags: Sequence[str]) -> tuple[str, ...]:
         safe = [tag for tag in tags[:MOST_TAGS] if redact(tag, self.patterns) == tag]
