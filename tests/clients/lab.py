@@ -25,7 +25,7 @@ class Client:
         return subprocess.run(
             [self.program, *map(str, arguments)],
             input=stdin,
-            cwd=cwd or self.box.project,
+            cwd=cwd or self.box.root,
             env=self.env,
             capture_output=True,
             encoding="utf-8",
@@ -108,11 +108,11 @@ class Codex(Client):
                 "params": {"clientInfo": {"name": "t", "version": "1"}},
             },
             {"method": "initialized"},
-            {"id": 2, "method": "hooks/list", "params": {"cwds": [str(self.box.project)]}},
+            {"id": 2, "method": "hooks/list", "params": {"cwds": [str(self.box.root)]}},
         ]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         argv = [self.program, "app-server"]
-        with subprocess.Popen(argv, env=self.env, cwd=self.box.project, **pipes) as server:
+        with subprocess.Popen(argv, env=self.env, cwd=self.box.root, **pipes) as server:
             server.stdin.write("".join(json.dumps(m) + "\n" for m in messages).encode())
             server.stdin.flush()
             answer = next(m for m in map(json.loads, server.stdout) if m.get("id") == 2)
@@ -126,7 +126,7 @@ class Codex(Client):
             self.configure(f'[hooks.state.{key}]\ntrusted_hash = "{hook["currentHash"]}"')
 
     def trust_project(self):
-        key = json.dumps(str(self.box.project), ensure_ascii=False)
+        key = json.dumps(str(self.box.root), ensure_ascii=False)
         self.configure(f'[projects.{key}]\ntrust_level = "trusted"')
 
     def transcripts(self):

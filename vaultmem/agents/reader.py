@@ -40,6 +40,11 @@ class Reader(ABC):
     def files(roots: Sequence[str] | None) -> Iterable[Path]:
         """Transcripts that may have been recorded under `roots`; with None, all of them."""
 
+    @staticmethod
+    @abstractmethod
+    def instruction_files(root: Path) -> list[Path]:
+        """What the agent loads by itself in the work tree at `root`. The files need not exist."""
+
     @abstractmethod
     def read(self, line: bytes) -> Sequence[Turn]:
         """The turns in one line. Raises msgspec's errors for a line that cannot be read."""

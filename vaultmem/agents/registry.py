@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from msgspec import Struct
 
+from vaultmem.agents.claude_code.installer import ClaudeCodeInstaller
 from vaultmem.agents.claude_code.transcript import ClaudeCodeReader
+from vaultmem.agents.codex.installer import CodexInstaller
 from vaultmem.agents.codex.rollout import CodexReader
+from vaultmem.agents.installer import Installer
 from vaultmem.agents.reader import Reader
 
 
@@ -14,12 +19,17 @@ class Agent(Struct, frozen=True):
     name: str
     title: str
     reader: type[Reader]
+    installer: Installer
 
 
 AGENTS = {
     agent.name: agent
     for agent in (
-        Agent("claude-code", "Claude Code", ClaudeCodeReader),
-        Agent("codex", "Codex", CodexReader),
+        Agent("claude-code", "Claude Code", ClaudeCodeReader, ClaudeCodeInstaller()),
+        Agent("codex", "Codex", CodexReader, CodexInstaller()),
     )
 }
+
+
+def instruction_files(agent: str, root: Path) -> list[Path]:
+    return AGENTS[agent].reader.instruction_files(root)

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Raw, Struct
 
-from vaultmem.agents.claude_code import config_folder
+from vaultmem.agents.claude_code import config_folder, main_checkout
 from vaultmem.agents.claude_code.prompts import typed_words
 from vaultmem.agents.reader import Reader, as_text, is_folder_name, made_id
 from vaultmem.files import list_folder
@@ -104,6 +104,19 @@ class ClaudeCodeReader(Reader):
                 # Some versions keep a subagent's file beside its parent's.
                 yield from (path for path in paths if not path.name.startswith("agent-"))
 
+    @staticmethod
+    def instruction_files(root: Path) -> list[Path]:
+        named = [root / "CLAUDE.md", root / ".claude" / "CLAUDE.md"]
+        # AGENTS.md is a fallback, unless one of those imports it.
+        texts = [path.read_bytes() for path in named if path.is_file()]
+        if not texts or any(re.search(rb"@[./]*AGENTS\.md", text) for text in texts):
+            named.append(root / "AGENTS.md")
+        named += [root / "CLAUDE.local.md", config_folder() / "CLAUDE.md"]
+        # The folders are listed too, so that a new file in one shows as a change.
+        for folder in (root / ".claude" / "rules", config_folder() / "rules", memory_folder(root)):
+            named += [folder, *sorted(folder.rglob("*.md"))]
+        return named
+
     def read(self, line: bytes) -> Sequence[Turn]:
         try:
             record = _RECORD.decode(line)
@@ -187,6 +200,13 @@ def slug(folder: str) -> str:
     # The client replaces each UTF-16 unit, so an emoji gives two dashes.
     dashed = re.sub(r"[^A-Za-z0-9]", lambda char: "--" if char[0] > "\uffff" else "-", folder)
     return dashed[:_SLUG_LENGTH]
+
+
+def memory_folder(root: Path) -> Path:
+    """Claude Code's own auto memory for the project at `root`."""
+    name, projects = slug(str(main_checkout(root))), config_folder() / "projects"
+    hashed = projects.glob(f"{name}-*/memory") if len(name) == _SLUG_LENGTH else iter(())
+    return next(hashed, projects / name / "memory")
 
 
 def _blocks(content: str | list[_Block | str | None] | None) -> list[_Block]:

@@ -80,6 +80,11 @@ class CodexReader(Reader):
         for folder in ("sessions", "archived_sessions"):
             yield from (config_folder() / folder).rglob("rollout-*.jsonl")
 
+    @staticmethod
+    def instruction_files(root: Path) -> list[Path]:
+        folders = (config_folder(), root)
+        return [folder / name for folder in folders for name in ("AGENTS.override.md", "AGENTS.md")]
+
     def read(self, line: bytes) -> Sequence[Turn]:
         record = _RECORD.decode(line)
         if record.type not in ("session_meta", "event_msg", "response_item"):
