@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from vaultmem import cues
-from vaultmem.cues import LONGEST_SENTENCE, Cues
+from vaultmem.cues import Cues
 from vaultmem.memory import MEMORY_ID
 
 _OPENING = re.compile(
@@ -31,16 +31,28 @@ _END = re.compile(
     r"|[。！？～][。！？～）]*+|[!?](?=[\u4e00-\u9fff])"
 )
 _MARKS = " \t\r,.!:;…—–-，。！：；、～~*#"
+# A dot or a dash that touches a word is part of it: .env, --force.
+_LEADING_MARKS = re.compile(rf"(?:(?!(?:\.\.?/?|--?|~/|\*\.)[a-z])[{re.escape(_MARKS)}])++")
 
 
 class Sentence:
     """A stretch of a turn. `text` is what follows its fillers, and `plain` what cues see."""
 
-    __slots__ = ("cues", "end", "line", "listed", "opening", "plain", "start", "text")
+    __slots__ = ("at", "cues", "end", "line", "listed", "opening", "plain", "start", "text")
 
-    def __init__(self, text: str, plain: str, start: int, line: int, *, listed: bool) -> None:
-        self.cues: Cues = cues.of_text(text)
-        self.start, self.end = start, start + len(text)
+    def __init__(
+        self,
+        text: str,
+        plain: str,
+        start: int = 0,
+        line: int = 0,
+        *,
+        listed: bool = False,
+        language: Cues | None = None,
+    ) -> None:
+        self.cues = cues.of_text(text) if language is None else language
+        #: Its place in the turn, and the place of `text`.
+        self.start, self.end, self.at = start, start + len(text), start
         #: Where its line starts in the turn.
         self.line = line
         self.listed = listed
@@ -61,11 +73,23 @@ class Sentence:
 
     def skip(self, length: int) -> None:
         """Leave out the first characters, and the punctuation after them."""
-        rest = self.plain[length:]
-        # A dot or a dash that touches a word is part of it: .env, --force.
-        while rest and rest[0] in _MARKS and not re.match(r"(?:\.{1,2}/?|--?|~/|\*\.)[a-z]", rest):
-            rest = rest[1:] if len(rest) < LONGEST_SENTENCE else rest.lstrip(_MARKS)
-        self.text, self.plain = self.text[len(self.text) - len(rest) :], rest
+        if marks := _LEADING_MARKS.match(self.plain, length):
+            length = marks.end()
+        self.text, self.plain, self.at = self.text[length:], self.plain[length:], self.at + length
+
+    def slice(self, start: int, end: int) -> Sentence:
+        """A part of `text`. The first part opens as the whole does."""
+        text, plain = self.text[start:end], self.plain[start:end]
+        part = Sentence(text, plain, self.at + start, self.line, language=self.cues)
+        if not start:
+            part.opening, part.start = self.opening, self.start
+        return part
+
+    def part(self, first: Sentence, last: Sentence) -> Sentence:
+        """The stretch from one of its slices to another."""
+        if first is last:
+            return first
+        return self.slice(max(0, first.start - self.at), last.end - self.at)
 
     def cut(self, length: int) -> None:
         """Keep only the first characters."""

@@ -58,6 +58,11 @@ def subject_terms(found: frozenset[str]) -> frozenset[str]:
     )
 
 
+@lru_cache(1 << 10)
+def subject_of(text: str) -> frozenset[str]:
+    return subject_terms(frozenset(content(text[:LONGEST_SENTENCE])))
+
+
 def given_up(text: str) -> list[str]:
     """The phrases that `text` turns down, such as "yarn" in "pnpm instead of yarn"."""
     text = text[:LONGEST_SENTENCE]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from vaultmem.cues import LONGEST_SENTENCE
+from vaultmem.extract.rules.weighing import is_particular
 from vaultmem.extract.spoken import Sentence, sentences_of
 from vaultmem.extract.wording import Finding, title_and_detail
 from vaultmem.memory import MemoryType, Origin
@@ -17,13 +18,14 @@ _FOR = {"quirk": 2, "constraint": 1, "outside": 1, "consequence": 1}
 def lesson(text: str) -> Finding | None:
     """The lasting cause that a reply to a report of trouble gives, if it gives one."""
     said = [sentence for sentence in sentences_of(text[:OPENING])[:5] if not sentence.listed]
+    for sentence in said:
+        if lead := sentence.has("cause_lead"):
+            sentence.skip(lead.end())
     weights = [_weight(sentence) for sentence in said]
     if max(weights, default=0) < ENOUGH - 1:
         return None
     at = weights.index(max(weights))
     sentence = said[at]
-    if lead := sentence.has("cause_lead"):
-        sentence.skip(lead.end())
     title, detail = title_and_detail(sentence.text)
     return Finding(
         title=title,
@@ -42,4 +44,4 @@ def _weight(sentence: Sentence) -> int:
     if not constraints and not sentence.has("quirk"):
         return 0
     weight = sum(points for cue, points in _FOR.items() if sentence.has(cue))
-    return 0 if sentence.asks else weight + (constraints > 1)
+    return 0 if sentence.asks else weight + min(2, constraints - 1) + is_particular(sentence)

@@ -71,7 +71,7 @@ def _picked(offered: list[Sentence], reply: Sentence, pick: re.Match[str]) -> li
     lines = [list(line) for _, line in groupby(offered, lambda sentence: sentence.line)]
     options = [line for line in lines if _LABEL.match(line[0].plain)]
     options = options or [line for line in lines if line[0].listed]
-    options = options or [[each] for each in offered if each.has("option")]
+    options = options or [[each] for each in offered if each.has("option") or each.has("offer")]
     name = pick["label"] or pick["ordinal"] or pick["bare"]
     place = next((at for at, cue in enumerate(_PLACES) if reply.cues[cue].find(name)), -1)
     return options[place] if len(options) > max(place, 1) else []

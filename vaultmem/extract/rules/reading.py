@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import takewhile
 
 from vaultmem import cues
 from vaultmem.cues import LONGEST_SENTENCE
@@ -11,61 +12,62 @@ from vaultmem.cues.topics import topics
 from vaultmem.extract.rules.lessons import lesson
 from vaultmem.extract.rules.proposals import answer_to, invites_answer
 from vaultmem.extract.rules.requests import requested
-from vaultmem.extract.rules.statements import stated
+from vaultmem.extract.rules.statements import Setting, stated
 from vaultmem.extract.rules.weighing import ENOUGH, PLAIN, type_of
 from vaultmem.extract.spoken import Sentence, sentences, spoken_lines
 from vaultmem.extract.wording import Finding, files_named
 from vaultmem.memory import Candidate, MemoryType, Origin
-from vaultmem.reconcile.stance import given_up
+from vaultmem.reconcile.stance import given_up, subject_of
 from vaultmem.session import Role, Turn
 
 #: A longer turn is a task's specification, whose musts and nevers end with the task.
 LONG_TURN = 700
+REPLY_OPENING = 200
 
 
-class Reader:
-    """Holds what a turn needs from the ones before it."""
-
-    def __init__(self, context: Sequence[Turn]) -> None:
-        self._asked = self._proposed = ""
-        for turn in context:
-            self._pass(turn)
-
-    def read(self, turn: Turn) -> list[Finding]:
+def findings(context: Sequence[Turn], turns: Sequence[Turn]) -> Iterator[list[Finding]]:
+    """What each of `turns` settles, in the light of the turns around it."""
+    asked = proposed = ""
+    for at, turn in enumerate([*context, *turns], -len(context)):
+        if at >= 0 and turn.role is Role.USER:
+            found = _from_person(turn.text, asked, proposed, _reply(turns, at))
+            yield [finding for finding in found if finding.title]
+        elif at >= 0:
+            yield list(filter(None, [lesson(turn.text)]))
         if turn.role is Role.USER:
-            found = list(self._from_person(turn.text))
+            asked, proposed = turn.text, ""
         else:
-            learned = lesson(turn.text) if turn.text and self._follows_trouble() else None
-            found = [learned] if learned else []
-        self._pass(turn)
-        return [finding for finding in found if finding.title]
+            proposed = turn.text or proposed
 
-    def _pass(self, turn: Turn) -> None:
-        if turn.role is Role.USER:
-            self._asked, self._proposed = turn.text, ""
-        elif turn.text:
-            self._proposed = turn.text
 
-    def _follows_trouble(self) -> bool:
-        asked = self._asked[:LONGEST_SENTENCE]
-        return True
+def _reply(turns: Sequence[Turn], at: int) -> str:
+    """How the agent's answer to a turn opens."""
+    answers = takewhile(lambda turn: turn.role is Role.ASSISTANT, turns[at + 1 : at + 6])
+    return next((turn.text[:REPLY_OPENING] for turn in answers if turn.text), "")
 
-    def _from_person(self, text: str) -> Iterator[Finding]:
-        lines = list(spoken_lines(text))
-        said = list(sentences(text, lines))
-        if not said:
-            return
-        if self._proposed and (answer := answer_to(self._proposed, self._asked, text, said[0])):
-            yield answer
-        needed = PLAIN + 1 if sum(end - start for start, end in lines) > LONG_TURN else ENOUGH
-        answering = invites_answer(self._proposed)
-        free = 0
-        for taken, finding in list(requested(text, said)):
-            before = said[free : taken.start]
-            yield from stated(text, before, needed=needed, answering=answering and not free)
-            yield finding
-            free = taken.stop
-        yield from stated(text, said[free:], needed=needed, answering=answering and not free)
+
+def _from_person(text: str, asked: str, proposed: str, reply: str) -> Iterator[Finding]:
+    lines = list(spoken_lines(text))
+    said = list(sentences(text, lines))
+    if not said:
+        return
+    language, opening = cues.of_text(reply), cues.plain(reply)
+    setting = Setting(
+        needed=PLAIN if sum(end - start for start, end in lines) > LONG_TURN else ENOUGH,
+        answering=invites_answer(proposed),
+        diagnosed=bool(language["diagnosis"].find(opening)),
+        replaced=bool(language["replacement"].find(opening)),
+    )
+    free = 0
+    if proposed and (answer := answer_to(proposed, asked, text, said[0])):
+        answer.reverses |= setting.replaced and not answer.minor
+        yield answer
+        free = int(not answer.minor and len(subject_of(said[0].text)) < 4)
+    for taken, finding in list(requested(text, said)):
+        yield from stated(text, said[free : taken.start], setting)
+        yield finding
+        free = taken.stop
+    yield from stated(text, said[free:], setting)
 
 
 def candidate(finding: Finding, turn: Turn, session: str) -> Candidate:
@@ -96,7 +98,7 @@ def stated_candidate(text: str, created: datetime, origin: Origin = Origin.MANUA
     """
     title, _, detail = text.strip().partition("\n")
     head = title[:LONGEST_SENTENCE]
-    sentence = Sentence(head, cues.plain(head), 0, 0, listed=False)
+    sentence = Sentence(head, cues.plain(head))
     kind, reverses = type_of(sentence), bool(sentence.has("change"))
     return Candidate(
         title=title.strip(),

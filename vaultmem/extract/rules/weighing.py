@@ -1,4 +1,4 @@
-"""Weigh the evidence that a sentence will still hold in the next session."""
+"""Weigh the evidence that a claim will still hold in the next session."""
 
 from __future__ import annotations
 
@@ -7,91 +7,63 @@ import re
 from vaultmem.extract.spoken import Sentence
 from vaultmem.memory import MemoryType
 
-#: A sentence with this much evidence is kept. One point less is enough at the aggressive level.
-ENOUGH = 2
+#: A claim with this much evidence is kept. One point less is enough at the aggressive level.
+ENOUGH = 3
 #: This much is a plain statement of a rule or a decision, which holds even inside a long task.
-PLAIN = 4
+PLAIN = 6
 
-_FOR = {
-    "lasting": 5,
-    "decided": 4,
+_WEIGHTS = {
+    "lasting": 6,
+    "decided": 6,
     "rule": 4,
-    "preference": 3,
+    "preference": 4,
     "change": 2,
     "choice": 2,
     "warning": 2,
+    "adjust": 1,
     "general": 1,
     "limit": 1,
-    "measure": 1,
     "obligation": 1,
     "stating": 1,
+    "pointing": -1,
+    "doubt": -1,
+    "occasion": -2,
 }
-_AGAINST = {"temporary": 4, "hearsay": 3, "trouble": 2, "pointing": 1, "past": 1, "task": 1}
 _TYPES = {
     "warning": MemoryType.GOTCHA,
     "preference": MemoryType.PREFERENCE,
     "decided": MemoryType.DECISION,
-    "change": MemoryType.DECISION,
     "rule": MemoryType.CONVENTION,
+    "change": MemoryType.DECISION,
     "choice": MemoryType.DECISION,
     "lasting": MemoryType.CONVENTION,
     "obligation": MemoryType.CONVENTION,
 }
-_FIRM = ("lasting", "decided", "rule", "preference")
-_CLAUSE = re.compile(r"[,;，；]")
+#: A number, a name with a capital, an identifier or a path. In Chinese, any Latin word is a name.
+_PARTICULAR = re.compile(r"[\d`]|\B[A-Z]| [A-Z][a-z]|\w[_./]\w", re.ASCII)
+_LATIN = re.compile(r"[A-Za-z\d]")
 
 
-def evidence(sentence: Sentence) -> tuple[int, set[str]]:
-    """The weight of a sentence, and the cues that count for it."""
-    found = {cue for cue in _FOR if sentence.has(cue)}
-    if not found or sentence.has("musing"):
-        return 0, set()
-    firm = not found.isdisjoint(_FIRM)
-    # A reason may well tell of trouble or of yesterday: only the claim itself counts against it.
-    reason = sentence.has("reason")
-    claim = sentence.plain[: reason.start()] if reason and reason.start() > 8 else sentence.plain
-    against = {cue for cue in _AGAINST if sentence.cues[cue].find(claim)}
-    if firm or "change" in found:
-        against -= {"trouble", "past"}
-    if "choice" in found:
-        against.discard("task")
-    weight = sum(_FOR[cue] for cue in found) - sum(_AGAINST[cue] for cue in against)
-    if not firm and "choice" not in found and sentence.has("personal"):
-        weight -= 1
-    return weight, found
+def evidence(claim: Sentence) -> int:
+    weight = sum(points for cue, points in _WEIGHTS.items() if claim.has(cue))
+    return weight + is_particular(claim)
 
 
-def is_open_item(sentence: Sentence, following: Sentence | None) -> bool:
+def is_particular(claim: Sentence) -> bool:
+    named = (_PARTICULAR if claim.cues.spaced else _LATIN).search(claim.text)
+    return bool(named or claim.has("measure"))
+
+
+def is_open_item(claim: Sentence, following: list[Sentence]) -> bool:
     """Say whether it names work that is put off: a need, and a time that is not now."""
-    if sentence.has("todo"):
+    if claim.has("todo"):
         return True
-    if not sentence.has("need") or sentence.has("lasting") or sentence.has("rule"):
+    if not claim.has("need") or claim.has("lasting") or claim.has("rule"):
         return False
-    put_off = following and len(following.text) < 40 and following.has("later")
-    return bool(sentence.has("later") or put_off)
+    return bool(claim.has("later")) or any(each.has("put_off") for each in following)
 
 
-def type_of(sentence: Sentence) -> MemoryType:
-    if is_open_item(sentence, None):
+def type_of(claim: Sentence) -> MemoryType:
+    if is_open_item(claim, []):
         return MemoryType.TODO
-    return next((kind for cue, kind in _TYPES.items() if sentence.has(cue)), MemoryType.FACT)
-
-
-def without_question(sentence: Sentence) -> bool:
-    """Cut a closing question from a statement. Say whether a statement is left."""
-    if polite := sentence.has("polite"):
-        sentence.skip(polite.end())
-        sentence.cut(len(sentence.text.rstrip("?？吗 ")))
-        return True
-    if not sentence.asks:
-        return True
-    start = 0
-    for comma in _CLAUSE.finditer(sentence.plain):
-        if sentence.cues["question"].find(sentence.plain[start : comma.start()].strip()):
-            break
-        start = comma.end()
-    rest = sentence.plain[start:].strip()
-    if not start or not (sentence.cues["question"].find(rest) or len(rest) < 6):
-        return False
-    sentence.cut(start)
-    return True
+    return next((kind for cue, kind in _TYPES.items() if claim.has(cue)), MemoryType.FACT)
