@@ -39,6 +39,7 @@ SECTIONS = {
         "brief": "browse",
     },
     "Maintain": {
+        "export": "export",
         "reindex": "search",
     },
     "Share": {},

@@ -121,6 +121,11 @@ class Journal:
     def move(self, transcript: str, cursor: Cursor) -> None:
         self.db.rows("INSERT OR REPLACE INTO cursors VALUES (?, ?)", transcript, _text(cursor))
 
+    def unknown(self, turns: Sequence[Turn]) -> list[Turn]:
+        return [
+            turn for turn in turns if not self.db.rows("SELECT 1 FROM known WHERE id = ?", turn.id)
+        ]
+
     def claim(self, turns: Sequence[Turn]) -> list[Turn]:
         """Mark the turns as known, and return those that were not. Call it in a transaction."""
         query = "INSERT OR IGNORE INTO known VALUES (?) RETURNING id"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
 import yaml
@@ -13,7 +13,7 @@ import yaml
 from vaultmem.dates import iso
 from vaultmem.vault import markdown
 
-Value = str | bool | int | datetime | list[str] | tuple[str, ...] | None
+Value = str | bool | int | date | list[str] | tuple[str, ...] | None
 
 _PLAIN = re.compile(r"[^\W_](?:[\w./+-]*\w)?")
 _NOT_TEXT = re.compile(r"true|false|yes|no|on|off|y|n|null|[\d._+e-]+|0[xob]\w+", re.I)
@@ -31,8 +31,8 @@ class Span(NamedTuple):
 
 def spell(value: Value) -> str:
     """`value` as YAML on one line."""
-    if isinstance(value, datetime):
-        return iso(value)
+    if isinstance(value, date):
+        return iso(value) if isinstance(value, datetime) else str(value)
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(spell, value))}]"
     if isinstance(value, str) and _PLAIN.fullmatch(value) and not _NOT_TEXT.fullmatch(value):

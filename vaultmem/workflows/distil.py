@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from datetime import datetime
 
 from msgspec.structs import replace
 
 from vaultmem.extract.rules import Rules
+from vaultmem.extract.spoken import spoken
 from vaultmem.extract.summarizer import Request
 from vaultmem.memory import Claim, Origin
 from vaultmem.render import pages
@@ -70,7 +72,7 @@ def write_note(admission: Admission, record: SessionRecord, digest: Digest) -> N
         date=record.began,
         agent=record.agent,
         digest=digest,
-        path=_note_path(vault, record, digest.title),
+        path=note_path(vault, record.id, record.began, digest.title),
     )
     text = pages.session(vault.language, note, vault.catalog.memories_from(record.id))
     vault.apply(Change().write(note.path, text))
@@ -82,14 +84,18 @@ def commit_note(vault: Vault, session: str) -> None:
         vault.apply(Change(f"Session: {note.digest.title}", said=note.date))
 
 
-def _note_path(vault: Vault, record: SessionRecord, title: str) -> str:
-    existing = vault.catalog.session_note(record.id)
+def note_path(
+    vault: Vault, session: str, began: datetime, title: str, planned: Collection[str] = ()
+) -> str:
+    """Where a session's note is, or is to go. `planned` are file names that are about to be used."""
+    existing = vault.catalog.session_note(session)
     if existing and not existing.path.startswith(f"{names.ARCHIVE}/"):
         return existing.path
-    path = names.session_path(record.began, title)
+    path = names.session_path(began, title)
     # A link names only the file, so the name must be unique among all days.
-    taken = vault.catalog.has_name(names.stem(path)) or (vault.root / path).exists()
-    return f"{path[:-3]}-{names.derived_id(record.id)[2:8]}.md" if taken else path
+    name = names.stem(path)
+    is_taken = name in planned or vault.catalog.has_name(name) or (vault.root / path).exists()
+    return f"{path[:-3]}-{names.derived_id(session)[2:8]}.md" if is_taken else path
 
 
 def _confirm_notes(admission: Admission, session: str, turns: Sequence[Turn]) -> None:
@@ -101,8 +107,6 @@ def _confirm_notes(admission: Admission, session: str, turns: Sequence[Turn]) ->
 
 def find_quote(note: Claim, session: str, turns: Sequence[Turn]) -> Claim | None:
     """`note` as the person's own claim, if they spoke its quote in one of `turns`."""
-    from vaultmem.extract.spoken import spoken
-
     quote = " ".join(note.quote.casefold().split())
     if len(quote.encode()) < SHORTEST_QUOTE:
         return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -31,42 +31,67 @@ class Imported(Struct):
     sessions: list[str] = []
     turns: int = 0
     memories: int = 0
-    #: Lines that could not be read, and whole files.
+    #: From other tools' files: memories whose source has changed, and session notes.
+    updated: int = 0
+    notes: int = 0
+    #: What was passed over inside a source, and the sources that could not be read at all.
     unreadable: list[str] = []
     failed: list[str] = []
 
 
-def past_sessions(space: Workspace) -> list[Path]:
-    """This project's transcripts that have something unread."""
+def past_sessions(space: Workspace, unread: bool = True) -> list[Path]:
+    """This project's transcripts: those that have something unread, or all."""
     cursors = space.project_vault.journal.cursors()
     found = [path.resolve() for path in agents.find_transcripts(work_trees(space))]
     read = {path: cursor.size for path, cursor in cursors.items()}
-    return [path for path in found if read.get(str(path)) != path.stat().st_size]
+    return [path for path in found if not unread or read.get(str(path)) != path.stat().st_size]
 
 
 def import_sessions(
-    space: Workspace, transcripts: Sequence[Path], progress: Progress = lambda *_: None
+    space: Workspace,
+    transcripts: Sequence[Path],
+    progress: Progress = lambda *_: None,
+    dry_run: bool = False,
 ) -> Imported:
-    # A hook may have queued the news that some of these turns were said with capture off.
-    work(space.project.id, (queue.CAPTURE,), patience=60)
     done = Imported()
-    for position, transcript in enumerate(transcripts):
-        progress("Reading", position, len(transcripts))
+    if not dry_run:  # A hook may have queued the news that some turns were said with capture off.
+        work(space.project.id, (queue.CAPTURE,), patience=60)
+    for position, transcript in enumerate(transcripts, 1):
         try:
-            transcript.stat()
-            read = intake.read_new(space, transcript.resolve())
+            read = (intake.preview if dry_run else intake.read_new)(space, transcript)
         except (VaultmemError, OSError) as error:
-            cause = explain(error)
-            done.failed.append(f"{cause.message} {cause.hint}".strip())
+            done.failed.append(explain(error).message)
             continue
+        finally:
+            progress("Reading", position, len(transcripts))
         done.turns += read.turns
         done.unreadable += read.unreadable
-    progress("Reading", len(transcripts), len(transcripts))
-    _distil_all(space, done, progress)
-    if done.turns > MANY_TURNS:
-        space.enqueue(queue.INDEX)
-        queue.start_worker(space.project.id)
+        done.sessions += read.sessions if dry_run else []
+    if not dry_run:
+        _distil_all(space, done, progress)
+        if done.turns > MANY_TURNS:
+            space.enqueue(queue.INDEX)
+            queue.start_worker(space.project.id)
     return done
+
+
+def for_the_model(space: Workspace, transcripts: Sequence[Path]) -> list[str]:
+    """The sessions of these imported transcripts that no model has read, oldest first."""
+    ids = set()
+    for transcript in transcripts:
+        with suppress(VaultmemError, OSError):  # The import has named it already.
+            ids |= {batch.session for batch in agents.read_transcript(transcript)}
+    records = [record for record in map(space.vault.journal.session, ids) if record]
+    unread = [record for record in records if record.summarized < record.extracted]
+    return [record.id for record in sorted(unread, key=lambda record: record.began)]
+
+
+def summarize(space: Workspace, sessions: Sequence[str], progress: Progress) -> None:
+    """Have the model read them now. What fails, or is over today's cap, stays queued."""
+    for position, session in enumerate(sessions, 1):
+        space.enqueue(queue.SUMMARIZE, session)
+        work(space.project.id, (queue.SUMMARIZE,), patience=600)
+        progress("Asking the model", position, len(sessions))
 
 
 def _distil_all(space: Workspace, done: Imported, progress: Progress) -> None:

@@ -54,6 +54,17 @@ def read_new(
     return intake
 
 
+def preview(space: Workspace, transcript: Path) -> Intake:
+    """What `read_new` would take. Nothing is stored."""
+    journal, intake = space.project_vault.journal, Intake()
+    for batch in agents.read_transcript(transcript):
+        new = journal.unknown(batch.turns)
+        intake.sessions |= {batch.session} if new else set()
+        intake.turns += len(new)
+        intake.unreadable += batch.unreadable
+    return intake
+
+
 def _append(space: Workspace, batch: agents.Batch, turns: list[Turn]) -> None:
     journal = space.vault.journal
     title = redact(batch.title or "", space.settings.redact_patterns)

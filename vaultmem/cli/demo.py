@@ -1,0 +1,63 @@
+"""demo."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from vaultmem.cli.options import Moment
+from vaultmem.cli.output import count, print_entries, progress_bar, say
+
+if TYPE_CHECKING:
+    from datetime import datetime
+
+    from vaultmem.workflows.demo import Demo
+
+
+@click.command()
+@click.option("--dir", "folder", type=click.Path(path_type=Path), help="Default: a temporary one.")
+@click.option("--start", type=Moment(), help="The day of the first session. Default: weeks ago.")
+def demo(folder: Path | None, start: datetime | None) -> None:
+    """See it work on bundled sessions.
+
+    It needs no key and no agent, and changes none of your settings.
+    """
+    import tempfile
+
+    from vaultmem.workflows.demo import build
+
+    folder = folder or Path(tempfile.mkdtemp(prefix="vaultmem-demo-"))
+    with progress_bar() as progress:
+        made = build(folder, start and start.astimezone().date(), progress)
+    _tour(made)
+
+
+def _tour(made: Demo) -> None:
+    from vaultmem.cli.search import hit_lines
+    from vaultmem.workflows import briefing, browse
+    from vaultmem.workflows.demo import QUERY
+    from vaultmem.workflows.search import Searcher
+
+    space = made.space
+    everything = browse.memories(space, status="all")[::-1]
+    _heading(f"vaultmem read {count(made.sessions, 'session')} of an invented shop, and kept:")
+    print_entries(everything, as_json=False)
+    for entry in [entry for entry in everything if entry.memory.supersedes][:1]:
+        _heading(f"Each is a Markdown file. This one reversed a decision: {entry.memory.path}")
+        say(browse.text_of(space, entry))
+    _heading("The vault's git log reads as a log of decisions:")
+    say(space.vault.repo.text("log", "--reverse", "--format=%h %as %s"))
+    _heading("The next session starts with this brief, in CLAUDE.local.md:")
+    say(briefing.brief(space).text)
+    _heading(f'vaultmem search "{QUERY}"')
+    for hit in Searcher(space).search(QUERY, limit=3).hits:
+        say(hit_lines(hit, space.vault.name))
+    say(f"\n{made.model}")
+    _heading("Open the vault in any editor or in Obsidian:")
+    say(f"{space.vault.root}\n\nFor your own project, run `vaultmem init` in it.")
+
+
+def _heading(text: str) -> None:
+    say(click.style(f"\n{text}\n", bold=True))
