@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from tests.clients.mock_api import MockApi
@@ -34,6 +35,15 @@ class Client:
 
     def model_saw(self, needle, request=-1):
         return needle in self.api.sent(request)
+
+    def leftovers(self):
+        """The processes still running in the scratch home, where the system has /proc to tell."""
+        found = []
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if (process / "cwd").readlink().is_relative_to(self.box.home):
+                    found.append(int(process.name))
+        return [pid for pid in found if pid != os.getpid()]
 
 
 class Claude(Client):

@@ -47,7 +47,10 @@ def capture(quiet: bool) -> None:
     from vaultmem.workflows.switching import finish_work
 
     try:
-        sessions, memories = finish_work(open_space())
+        space = open_space()
+        if quiet and not space.project.initialised:  # The shell still calls this after `uninstall`.
+            return
+        sessions, memories = finish_work(space)
     except VaultmemError:
         if quiet:
             return

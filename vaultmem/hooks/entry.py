@@ -8,6 +8,7 @@ import sys
 
 from vaultmem import __version__, places, problems, projects, queue, snapshot
 from vaultmem.errors import VaultmemError, explain
+from vaultmem.files import read_json
 from vaultmem.hooks.payload import read_payload
 
 TYPE_CHECKING = False
@@ -42,7 +43,7 @@ def respond(payload: dict[str, Any], arguments: list[str]) -> str:
         return f"vaultmem {__version__}\n"
     agent = "codex" if "codex" in arguments else "claude-code"
     project = _project(payload, agent, shared="--shared" in arguments)
-    if not project:
+    if not project or _is_for_another(project, agent, arguments):
         return ""
     values = _settings(project)
     project.keep_private(values)
@@ -60,6 +61,12 @@ def respond(payload: dict[str, Any], arguments: list[str]) -> str:
             from vaultmem.hooks.recall import on_prompt, on_tool
 
             context = (on_tool if event == "PostToolUse" else on_prompt)(payload, project, values)
+        if agent == "claude-code" and event in ("SessionStart", "PostToolUse"):
+            from vaultmem.hooks.agents_md import hidden_instructions
+
+            room = CONTEXT_UNITS - len(context.encode("utf-16-le", errors="replace")) // 2
+            hidden = hidden_instructions(payload, project, _folder(payload), room)
+            context = "\n\n".join(filter(None, (context, hidden)))
     finally:  # Last, so that the worker does not compete with the answer for a processor.
         if queued:
             _name_client()
@@ -80,6 +87,17 @@ def _project(payload: dict[str, Any], agent: str, shared: bool) -> Project | Non
     if not project and (shared or for_user) and projects.work_tree(folder):
         return projects.register(folder)
     return project
+
+
+def _is_for_another(project: Project, agent: str, arguments: list[str]) -> bool:
+    """Whether this hook is one too many here, or was installed for other projects."""
+    if "--plugin" in arguments:
+        committed = read_json(os.path.join(_folder({}), ".claude", "settings.json"))
+        return "vaultmem hook --shared" in str(committed.get("hooks"))
+    # Codex keeps one set of hooks for all of a user's projects.
+    is_users_own = agent == "codex" and "--shared" not in arguments
+    is_chosen = agent in project.hooked or os.path.exists(places.home("user-hooks", agent))
+    return is_users_own and not is_chosen
 
 
 def _folder(payload: dict[str, Any], agent: str = "") -> str:

@@ -32,7 +32,10 @@ def typed_words(text: str, is_human: bool) -> str:
         is_custom = is_human or text.startswith("<command-message>")
         if not is_custom or name in _OWN_COMMANDS:
             return ""
-        return f"{name} {_between(text, 'command-args')}".strip()
+        arguments = _between(text, "command-args")
+        # Worded as the request that it is, it is kept whatever the model does with the command.
+        lead = "Remember:" if name == "/vaultmem:remember" and arguments else name
+        return f"{lead} {arguments}".strip()
     if text.startswith("<user-memory-input>"):
         return f"# {_between(text, 'user-memory-input')}"
     return _without_client_blocks(text) if "<" in text else text

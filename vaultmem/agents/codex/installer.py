@@ -29,7 +29,7 @@ class CodexInstaller(Installer):
 
     hook_flags = ("--agent", "codex")
     file_tools = "apply_patch"
-    next_step = "Start `codex` and trust the vaultmem hooks (`/hooks`): until then it skips them."
+    next_step = "Start `codex` and trust the vaultmem hooks there (`/hooks`)."
 
     def hooks_file(self, scope: Scope, root: Path) -> Path:
         return (root / ".codex" if scope is Scope.PROJECT else config_folder()) / "hooks.json"
