@@ -66,7 +66,8 @@ def import_(
             everything = (
                 sources.transcripts if paths else import_sessions.past_sessions(space, False)
             )
-            failed |= not _summarize(space, everything, yes)
+            # The rules have read the sessions, so only a model that was asked for here can fail it.
+            failed |= not _summarize(space, everything, yes) and bool(summarizer)
     if failed:
         sys.exit(1)
 
