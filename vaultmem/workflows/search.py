@@ -46,6 +46,7 @@ class Searcher(Shelves):
         limit: int = 10,
         filters: Filters | None = None,
         all_projects: bool = False,
+        only: Vault | None = None,
         today: date | None = None,
     ) -> Results:
         if mode not in tuple(Mode):
@@ -54,6 +55,7 @@ class Searcher(Shelves):
             raise VaultmemError("The limit must be at least 1.")
         query = parse(text, today or date.today())
         with self.current() as shelves:
+            shelves = [shelf for shelf in shelves if shelf.vault is only] or shelves
             if all_projects:
                 shelves += self._other_projects(shelves)
             results = self._search(shelves, query, Mode(mode), limit, filters or Filters())
