@@ -34,6 +34,8 @@ class Passage(Struct, frozen=True, kw_only=True, gc=False):
     owner: str
     text: str
     time: float
+    #: The session that a memory was taken from.
+    taken_from: str = ""
     #: The turn's place in its session.
     position: int = 0
     #: Where `text` begins in the turn or note.
@@ -51,6 +53,7 @@ def of_memory(memory: Memory) -> Passage:
         owner=memory.path,
         text=memory.text,
         time=memory.created.timestamp(),
+        taken_from=memory.session or "",
         keywords=keywords_of(memory),
         labels=(type_label(memory.type), *_tag_labels(memory.tags)),
         status=memory.status,

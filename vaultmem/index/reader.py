@@ -137,7 +137,16 @@ class Index:
     @cached_property
     def groups(self) -> RowNumbers:
         """For each row, a number that it shares with the other passages of its session."""
-        return np.unique(self._owners, return_inverse=True)[1]
+        return self._grouped[1]
+
+    @cached_property
+    def taken_from(self) -> tuple[RowNumbers, RowNumbers]:
+        """The active memories whose session is in the index too, and that session's group."""
+        memories, owners = self.active_memories, self._grouped[0]
+        sessions = self._column("taken_from")[memories]
+        groups = np.searchsorted(owners, sessions).clip(max=len(owners) - 1)
+        is_here = owners[groups] == sessions
+        return memories[is_here], groups[is_here]
 
     @cached_property
     def neighbours(self) -> RowNumbers | None:
@@ -170,6 +179,10 @@ class Index:
         sidecars = [segment.sidecar for segment in self._segments]
         terms = np.concatenate([np.frombuffer(sidecar.words, WORD) for sidecar in sidecars])
         return terms, Vectors([sidecar.word_vectors for sidecar in sidecars])
+
+    @cached_property
+    def _grouped(self) -> tuple[NDArray[np.generic], RowNumbers]:
+        return np.unique(self._owners, return_inverse=True)
 
     @cached_property
     def _owners(self) -> NDArray[np.generic]:

@@ -25,9 +25,9 @@ if TYPE_CHECKING:
 #: A row stores the place of its layer and of its status in these.
 LAYERS, STATUSES = list(Layer), list(Status)
 
-#: `source` and `owner` are places in the segment's names; `group` is a hash of the owner.
+#: `source` and `owner` are places in the segment's names; `group` and `taken_from` are hashes.
 ROW = np.dtype(
-    [("layer", "u1"), ("status", "u1"), ("time", "<f8"), ("group", "<i8")]
+    [("layer", "u1"), ("status", "u1"), ("time", "<f8"), ("group", "<i8"), ("taken_from", "<i8")]
     + [(name, "<i4") for name in ("length", "source", "owner", "position", "start", "end")]
 )
 WORD = np.dtype("S24")
@@ -107,7 +107,7 @@ class Builder:
                     one.time,
                     group_of(one.owner),
                 ),
-                *(length, names[one.source], names[one.owner]),
+                *(group_of(one.taken_from), length, names[one.source], names[one.owner]),
                 *(one.position, one.start, one.start + len(one.text)),
             )
             for one, length in zip(self.passages, self._lengths, strict=True)

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from math import log, sqrt
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vaultmem.index.embedding import Embedder, unit
 from vaultmem.index.postings import RowNumbers
 from vaultmem.index.reader import Index, Mask
 from vaultmem.index.vectors import Floats
 from vaultmem.recall.query import Query
 
-if TYPE_CHECKING:
-    from vaultmem.index.embedding import Embedder
-
 #: For each word of a query: how many words are compared with it, and how many may stand in for it.
 _COMPARED, _RELATED = 24, 5
 #: A related word's weight grows from nothing to its most, over this much surprise.
-_UNRELATED_BELOW, _SAME_ABOVE = 3.0, 10.0
+_UNRELATED_BELOW, _SAME_ABOVE = 3.0, 9.0
 _MOST_WEIGHT = 0.7
 #: How many of a long query's words get related ones.
 _MOST_WORDS = 12
@@ -77,26 +76,31 @@ class Meaning:
             found[term] = list(best.values())
         return found
 
-    def likeness(self, index: Index, allowed: Mask, given: RowNumbers, count: int) -> Likeness:
+    def likeness(
+        self,
+        index: Index,
+        rarity: Callable[[str], float],
+        allowed: Mask,
+        given: RowNumbers,
+        count: int,
+    ) -> Likeness:
         """Compare the query with the `given` rows, and with the `count` that look nearest."""
-        distances = index.passage_vectors.distances(self._whole[None])[0]
+        mean = index.mean_vector
+        # The model weighs words as the world uses them; half the vector weighs them as this vault does.
+        by_rarity = np.array(list(map(rarity, self._terms)), np.float32) @ self._words
+        asked = unit(unit(self._whole - mean) + unit(by_rarity))
+        distances = index.passage_vectors.distances(asked[None])[0]
         distances[~allowed] = np.iinfo(distances.dtype).max
         nearest = smallest(distances, count)
         rows = np.concatenate([given, nearest[allowed[nearest]]])
-        mean = index.mean_vector
-        centred = self._whole - mean
-        centred /= np.linalg.norm(centred) or 1
-        along, on_mean, on_subject = (
-            np.array([centred, mean, self._subject]) @ index.vectors(rows).T
-        )
-        lengths = np.sqrt(1 - 2 * on_mean + mean @ mean)
-        cosines = (along - mean @ centred) / lengths
+        along, on_mean, on_subject = np.array([asked, mean, self._subject]) @ index.vectors(rows).T
+        cosines = (along - mean @ asked) / np.sqrt(1 - 2 * on_mean + mean @ mean)
         return Likeness(rows, cosines, index.manifest.chance.surprise(on_subject), on_mean != 0)
 
 
 def beyond_chance(count: int) -> float:
     """A surprise that the luckiest of `count` unrelated texts seldom reaches."""
-    return max(sqrt(2 * log(count + 1)) + 1, _UNRELATED_BELOW)
+    return max(sqrt(2 * log(count + 1)) + 1, 3)
 
 
 def smallest(values: NDArray[np.number], count: int) -> RowNumbers:

@@ -18,10 +18,15 @@ from vaultmem.recall.periods import split_periods
 
 #: In characters. The rest of a query is left out.
 LONGEST_QUERY = 4000
-#: The weight of a term that helps to order hits but finds none: one character of a longer word.
+#: The weight of a term that helps to order hits but finds none, such as one character of a word.
 HINT = 0.3
 
 _QUOTED = re.compile(r'"([^"]*)"|“([^“”]*)”|「([^「」]*)」')
+#: Words that give a question its form and say nothing of its subject.
+_FRAMING = re.compile(
+    r"\b(?:(?:kind|type|sort)s? of|how (?:many|much|long|often)|mention\w*|recently|likely)\b",
+    re.IGNORECASE,
+)
 #: "What did we discuss last week?" has no subject.
 _ABOUT_TALKING = (
     r"\b(?:discuss|talk|decid|decision|happen|work|say|said|chat|settl|agree|conclu|session|done)\w*"
@@ -85,7 +90,9 @@ def parse(typed: str, today: date) -> Query:
     has_subject = not periods or phrases or _has_subject(rest)
     terms = _weighted_terms(text) if has_subject else {}
     chunks = re.findall(r"\b[A-Za-z]{3,20}\b", text.lower())
-    spellings = {term: word for word in chunks for term in words.keywords(word) if term in terms}
+    spellings = {
+        term: word for word in chunks for term in words.keywords(word) if terms.get(term) == 1
+    }
     date_terms = set(words.keywords(unquoted)) - set(words.keywords(rest)) if periods else ()
     return Query(
         text=text,
@@ -119,7 +126,10 @@ def _has_subject(text: str) -> bool:
 
 
 def _weighted_terms(text: str) -> dict[str, float]:
-    terms = dict.fromkeys(words.keywords(text), 1.0)
+    subject = words.keywords(_FRAMING.sub(" ", text))
+    terms = dict.fromkeys(words.keywords(text), HINT if subject else 1.0) | dict.fromkeys(
+        subject, 1.0
+    )
     if not text.isascii():
         hints = set(words.characters(text)) - words.STOP_WORDS
         # A character between two particles is a word.

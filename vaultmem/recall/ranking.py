@@ -19,7 +19,7 @@ from vaultmem.index import passages
 from vaultmem.index.passages import Layer
 from vaultmem.index.postings import RowNumbers
 from vaultmem.index.reader import Index, Mask
-from vaultmem.index.segment import LAYERS, STATUSES
+from vaultmem.index.segment import STATUSES
 from vaultmem.memory import Status
 from vaultmem.recall.meaning import Meaning, Related, beyond_chance, smallest
 from vaultmem.recall.query import HINT, Filters, Mode, Query
@@ -27,16 +27,21 @@ from vaultmem.recall.query import HINT, Filters, Mode, Query
 Scores = NDArray[np.float64]
 
 #: BM25's saturation and length correction, for a passage and for a session.
-K1, B = 1.0, 0.3
-SESSION_K1, SESSION_B = 1.2, 0.5
+K1, B = 1.0, 0.4
+SESSION_K1, SESSION_B = 1.2, 0.75
+#: A note gathers the words of a whole session, so its length counts against it more.
+NOTE_B = 0.9
+#: A note repeats its session's turns, so beside them its words count for this much.
+NOTE_BESIDE_TURNS = 0.25
 #: What a word counts for in the next turn, and what a related word counts for in a session.
 NEIGHBOUR, SESSION_RELATED = 0.7, 0.25
 #: What each signal adds at most, beside 1 for the best passage.
-SESSION, VECTOR, DATE = 0.4, 1.0, 1.5
+SESSION, VECTOR, DATE = 0.55, 1.15, 1.3
 #: Days over which a date's pull fades. Things are told of after they happen, more than before.
 DAYS_BEFORE, DAYS_AFTER = 3, 7
-#: A memory is what was settled, so it comes before the talk that it came from.
-MEMORY = 1.25
+#: A memory is what was settled. It comes just before the session that it was taken from, if it
+#: scores this share of that session's score; one with no session here is multiplied instead.
+BEFORE_SESSION, MEMORY = 0.7, 1.15
 #: The project's own word comes before a collection's.
 OTHER_VAULT = 0.9
 STANDING = {Status.ACTIVE: 1.0, Status.PENDING: 0.8, Status.DONE: 0.7, Status.SUPERSEDED: 0.7}
@@ -80,6 +85,7 @@ class Ranking:
             if not query.terms and not query.periods and filters != Filters():
                 shelf.found[:], shelf.scores[:] = True, 1
             shelf.scores *= _statistics(shelf.index).standing * (OTHER_VAULT if number else 1)
+            shelf.lift_memories()
 
     def __iter__(self) -> Iterator[Scored]:
         """The rows that were found, best first, and newest first among equals."""
@@ -129,7 +135,7 @@ class Ranking:
         best_group = max(shelf.group_scores.max() for shelf in shelves) or 1
         for shelf in shelves:
             shelf.scores /= best_row
-            shelf.scores += (shelf.group_scores * (SESSION / best_group))[shelf.index.groups]
+            shelf.add_sessions(best_group)
 
 
 class _Match(NamedTuple):
@@ -155,12 +161,15 @@ class _Shelf:
         self.group_scores = np.zeros(len(_statistics(index).group_norms))
         self.worth: dict[str, float] = dict.fromkeys(query.terms, HINT)
 
+    def rarity(self, term: str) -> float:
+        return _rarity(len(self.index.postings(term)[0]), self.index.live_count)
+
     def match(self, term: str, weight: float, related: list[Related]) -> _Match:
         index = self.index
         rows, counts = index.postings(term)
         self.found[rows] |= weight > HINT
         exact, row_count, terms = len(rows), float(len(rows)), {term: 1.0}
-        parts, rarity = [(rows, counts)], _rarity(exact, index.live_count)
+        parts, rarity = [(rows, counts)], self.rarity(term)
         for other, share, is_sure in related:
             rows, counts = index.postings(other)
             # A common word must not borrow the weight of a rare one.
@@ -171,7 +180,7 @@ class _Shelf:
                 self.found[rows] = True
                 terms[other] = share
         rows, counts = (np.concatenate(column) for column in zip(*parts, strict=True))
-        in_session = counts.copy()
+        in_session = counts * _statistics(index).in_session[rows]
         in_session[exact:] *= SESSION_RELATED
         group_counts = np.bincount(index.groups[rows], in_session, len(self.group_scores))
         group_count = float(np.minimum(group_counts, 1).sum())
@@ -184,13 +193,23 @@ class _Shelf:
         index, statistics = self.index, _statistics(self.index)
         counts = _with_neighbours(index, match.rows, match.counts)
         self.scores += in_rows * counts / (counts + statistics.norms)
-        counts = match.group_counts
-        self.group_scores += in_groups * counts / (counts + statistics.group_norms)
+        if match.group_count:
+            counts = match.group_counts
+            self.group_scores += in_groups * counts / (counts + statistics.group_norms)
+
+    def add_sessions(self, best: float) -> None:
+        """A memory has no session around it, so it stands in for one."""
+        of_session = (self.group_scores / best)[self.index.groups]
+        self.scores += SESSION * np.where(
+            _statistics(self.index).in_session, of_session, self.scores
+        )
 
     def add_vectors(self, meaning: Meaning, mode: Mode, count: int) -> None:
         found = np.flatnonzero(self.found & self.allowed)
         best = found[smallest(-self.scores[found], count)] if len(found) else found
-        rows, cosines, surprise, covered = meaning.likeness(self.index, self.allowed, best, count)
+        rows, cosines, surprise, covered = meaning.likeness(
+            self.index, self.rarity, self.allowed, best, count
+        )
         least = beyond_chance(self.index.live_count) if mode is Mode.HYBRID else _SEMANTIC_SURPRISE
         self.found[rows[covered & (surprise > least)]] = True
         # Text that the model cannot read is taken to be as near as its keywords make it.
@@ -216,12 +235,25 @@ class _Shelf:
             self.found = nearness > 0
             self.scores += SESSION * index.in_layer(Layer.SESSION)
 
+    def lift_memories(self) -> None:
+        memories, sessions = self.index.taken_from
+        if not len(memories):
+            return
+        found = np.flatnonzero(self.found & self.allowed)
+        best = np.zeros(len(self.group_scores))
+        np.maximum.at(best, self.index.groups[found], self.scores[found])
+        own, above = self.scores[memories], best[sessions]
+        is_near = (own <= above) & (own >= BEFORE_SESSION * above)
+        self.scores[memories] = np.where(is_near, above + own / 500, own)
+
 
 class _Statistics(NamedTuple):
     #: BM25's K1, corrected for the length of each row's window and of each group.
     norms: Scores
     group_norms: Scores
     group_count: int
+    #: What each row's words count for in its session.
+    in_session: Scores
     #: What each row's score is multiplied by.
     standing: Scores
 
@@ -232,16 +264,23 @@ def _statistics(index: Index) -> _Statistics:
 
 def _measure(index: Index) -> _Statistics:
     rows = np.flatnonzero(index.live)
-    lengths = index.rows.length[rows] + np.float32(1)
-    windows = _with_neighbours(index, rows, lengths)
-    groups = np.bincount(index.groups[rows], lengths, index.groups.max() + 1)
+    is_note, is_raw = index.in_layer(Layer.SESSION), index.in_layer(Layer.RAW)
+    has_turns = np.bincount(index.groups, is_raw)[index.groups] > 0
+    in_session = is_raw + is_note * np.where(has_turns, NOTE_BESIDE_TURNS, 1)
+    lengths = index.rows.length + 1.0
+    windows = _with_neighbours(index, rows, lengths[rows])
+    groups = np.bincount(index.groups, lengths * in_session)
     group_count = int(np.count_nonzero(groups))
+    b = np.where(is_note, NOTE_B, B)
     standing = np.array([STANDING[status] for status in STATUSES])[index.rows.status]
-    standing[index.rows.layer == LAYERS.index(Layer.MEMORY)] *= MEMORY
+    standing[index.in_layer(Layer.MEMORY)] *= MEMORY
+    standing[index.taken_from[0]] = 1
+    relative = groups * group_count / (groups.sum() or 1)
     return _Statistics(
-        norms=K1 * (1 - B + B * windows / windows[rows].mean()),
-        group_norms=SESSION_K1 * (1 - SESSION_B + SESSION_B * groups * group_count / groups.sum()),
+        norms=K1 * (1 - b + b * windows / windows[rows].mean()),
+        group_norms=SESSION_K1 * (1 - SESSION_B + SESSION_B * relative),
         group_count=group_count,
+        in_session=in_session,
         standing=standing,
     )
 
