@@ -30,6 +30,10 @@ def rivals(found: Iterable[str]) -> set[str]:
     return {rival for term in chosen & known.keys() for rival in known[term]} - chosen
 
 
+def is_tool(term: str) -> bool:
+    return term in _rivals_of_term()
+
+
 def _names(found: list[str], known: dict[tuple[str, ...], str]) -> Iterator[tuple[str, ...]]:
     starts = _first_terms()
     for at, term in enumerate(found):

@@ -103,7 +103,7 @@ class Note:
             lines, most = self._conclusions, MOST_CONCLUSIONS
             if candidate.reverses:
                 new = stance(candidate.title, candidate.detail)
-                lines[:] = [old for old in lines if bearing(new, stance(old))[0] < Bearing.GIVES_UP]
+                lines[:] = [old for old in lines if bearing(new, stance(old)) < Bearing.GIVES_UP]
         if line not in lines:
             lines.append(line)
             _thin(lines, most, _rank)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from vaultmem import cues
-from vaultmem.cues import Cues
+from vaultmem.cues import LONGEST_SENTENCE, Cues
 from vaultmem.memory import MEMORY_ID
 
 _OPENING = re.compile(
@@ -16,9 +16,13 @@ _OPENING = re.compile(
 )
 _BLOCK_END = re.compile(r"<!-- ?(?:/ ?vaultmem|vaultmem[: -]{1,2}end|end vaultmem)[^>\n]{0,200}>")
 _LINE = re.compile(r"[^\n]+")
+_GAP = re.compile(r"\n[ \t\r]{0,80}\n")
+_WORD = re.compile(r"\S")
+_COLON = re.compile(r":(?= )|：")
+_OUTPUT = re.compile(r"\s{0,8}[$❯%\[\w]")
 _BULLET = re.compile(r"[ \t]{0,8}(?:[-*•]|\d{1,2}[.)]|[A-Ea-e][.)])[ \t]+|\d{1,2}、|[A-E]、")
 _MACHINE_LINE = re.compile(
-    r"""\s{0,8}(?:[>|$%⎿│]|//|/\*|\#!|@@|\+\+\+|---|[{}]|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d
+    r"""\s{0,8}(?:[>|$%❯⎿│×✖✓✔━]|//|/\*|\#!|@@|\+\+\+|---|[{}]|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d
     |\[?(?:ERROR|WARN(?:ING)?|INFO|DEBUG|TRACE|FATAL|NOTICE|FAIL(?:ED)?|PASS(?:ED)?)\b
     |(?:error|warning|hint|fatal|remote|help)(?:\[\w+\])?:\ |npm\ (?:ERR|WARN|warn|error|notice)
     |[\w.]{0,60}(?:Error|Exception|Warning):|Traceback\ |File\ "|at\ \S{1,200}\ ?\(
@@ -28,7 +32,7 @@ _MACHINE_LINE = re.compile(
 )
 _END = re.compile(
     r"[.!?…](?<![.!?…]{2})(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)[.!?…]*+[)*]{0,2}(?= |$)"
-    r"|[。！？～][。！？～）]*+|[!?](?=[\u4e00-\u9fff])"
+    r"| [:;]-?[)D(](?= )|[。！？～][。！？～）]*+|[!?](?=[\u4e00-\u9fff])"
 )
 _MARKS = " \t\r,.!:;…—–-，。！：；、～~*#"
 # A dot or a dash that touches a word is part of it: .env, --force.
@@ -38,7 +42,18 @@ _LEADING_MARKS = re.compile(rf"(?:(?!(?:\.\.?/?|--?|~/|\*\.)[a-z])[{re.escape(_M
 class Sentence:
     """A stretch of a turn. `text` is what follows its fillers, and `plain` what cues see."""
 
-    __slots__ = ("at", "cues", "end", "line", "listed", "opening", "plain", "start", "text")
+    __slots__ = (
+        "_found",
+        "at",
+        "cues",
+        "end",
+        "line",
+        "listed",
+        "opening",
+        "plain",
+        "start",
+        "text",
+    )
 
     def __init__(
         self,
@@ -64,15 +79,22 @@ class Sentence:
             if not (filler := self.has("filler")):
                 break
             self.skip(filler.end())
+        # "Can you always sign your commits?" asks nothing.
+        if plain.endswith(("?", "？")) and (polite := self.has("polite")):
+            self.skip(polite.end())
+            self.cut(len(self.text.rstrip("?？吗 ")))
 
     def has(self, cue: str) -> re.Match[str] | None:
-        return self.cues[cue].find(self.plain)
+        if cue not in self._found:
+            self._found[cue] = self.cues[cue].find(self.plain)
+        return self._found[cue]
 
     def opens_with(self, cue: str) -> re.Match[str] | None:
         return self.cues[cue].find(self.opening)
 
     def skip(self, length: int) -> None:
         """Leave out the first characters, and the punctuation after them."""
+        self._found: dict[str, re.Match[str] | None] = {}
         if marks := _LEADING_MARKS.match(self.plain, length):
             length = marks.end()
         self.text, self.plain, self.at = self.text[length:], self.plain[length:], self.at + length
@@ -85,16 +107,10 @@ class Sentence:
             part.opening, part.start = self.opening, self.start
         return part
 
-    def part(self, first: Sentence, last: Sentence) -> Sentence:
-        """The stretch from one of its slices to another."""
-        if first is last:
-            return first
-        return self.slice(max(0, first.start - self.at), last.end - self.at)
-
     def cut(self, length: int) -> None:
         """Keep only the first characters."""
         self.text = self.text[:length].rstrip(_MARKS)
-        self.plain = self.plain[: len(self.text)]
+        self.plain, self._found = self.plain[: len(self.text)], {}
 
     @property
     def asks(self) -> bool:
@@ -112,20 +128,18 @@ def spoken(text: str) -> str:
 def spoken_lines(text: str) -> Iterator[tuple[int, int]]:
     """Where each line of the writer's own words starts and ends."""
     for start, end in _outside_blocks(text):
-        pasting = seen = False
-        last = start
-        for found in _LINE.finditer(text, start, end):
-            line = found[0].rstrip()
-            if not line:
-                continue
-            # A paste without marks runs from the line that announces it to the next empty one.
-            if pasting and seen and text.count("\n", last, found.start()) > 1:
-                pasting = False
-            last, seen = found.start() + len(line), pasting
-            if pasting or _MACHINE_LINE.match(line) or _is_recalled(line):
-                continue
-            yield found.start(), last
-            pasting = line[-1] in ":：" and _announces_paste(line[-120:])
+        at = start
+        while found := _LINE.search(text, at, end):
+            first, at = found.start(), found.start() + len(found[0].rstrip())
+            line = text[first:at]
+            if _MACHINE_LINE.match(line):
+                # Output has plain sentences too: they go with the rest of its paragraph.
+                at = _paragraph_end(text, at, end) if _OUTPUT.match(line) else at
+            elif line and not _is_recalled(line):
+                colon = _paste_colon(line, more=text.count("\n", at, min(end, at + 2000)) > 2)
+                yield first, first + colon if colon else at
+                at = _paste_end(text, first + colon, end) if colon else at
+            at = max(at, found.end())
 
 
 def sentences(text: str, lines: list[tuple[int, int]]) -> Iterator[Sentence]:
@@ -160,11 +174,34 @@ def _is_recalled(line: str) -> bool:
     return "m-" in line and bool(_BULLET.match(line) and MEMORY_ID.search(line))
 
 
-def _announces_paste(line: str) -> bool:
-    language, plain = cues.of_text(line), cues.plain(line)
-    own = language["own_list"].find(plain) and not language["hearsay"].find(plain)
-    asked = any(each.has("explicit") for each in sentences(line, [(0, len(line))]))
-    return bool(language["paste_intro"].find(plain)) and not own and not asked
+def _paste_colon(line: str, *, more: bool) -> int:
+    """How much of `line` announces a paste that has no marks. `more` says that lines follow."""
+    colon = _COLON.search(line, 0, LONGEST_SENTENCE)
+    if line[-1] in ":：" and not (colon and more):
+        end = len(line)
+    elif colon:
+        end = colon.end()
+    else:
+        return 0
+    *_, intro = sentences(line[:end], [(max(0, end - 160), end)])
+    if intro.has("explicit") or not intro.has("paste_intro"):
+        return 0
+    if intro.has("quoting"):
+        return end
+    return end if (more or end == len(line)) and not intro.has("own_list") else 0
+
+
+def _paragraph_end(text: str, at: int, end: int) -> int:
+    gap = _GAP.search(text, at, end)
+    return gap.start() if gap else end
+
+
+def _paste_end(text: str, at: int, end: int) -> int:
+    """A paste runs to the end, but for a last paragraph of one line: that is the writer again."""
+    begins, ends = _WORD.search(text, at, end), len(text[at:end].rstrip()) + at
+    last = text.rfind("\n", at, ends)
+    alone = begins and last > begins.start() and text[last - 2 : last].rstrip("\r").endswith("\n")
+    return last if alone and ends - last < 300 else end
 
 
 def _outside_blocks(text: str) -> Iterator[tuple[int, int]]:

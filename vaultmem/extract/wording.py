@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from vaultmem import cues
-from vaultmem.cues import LONGEST_SENTENCE
+from vaultmem.cues import LONGEST_SENTENCE, Cues
 from vaultmem.memory import MemoryType, Origin
 
 LONGEST_TITLE = 160
@@ -63,9 +63,15 @@ def title_and_detail(claim: str, more: Sequence[str] = ()) -> tuple[str, str]:
         clauses = [found.end() for found in _CLAUSE.finditer(plain, 40, LONGEST_TITLE)]
         cuts = clauses[-1:]
     at = cuts[0] if cuts else len(claim)
-    rest = [headline(part) for part in (claim[at:], *more) if part.strip(_EDGE)]
+    if at > LONGEST_TITLE:
+        return headline(shortened(claim, LONGEST_TITLE)), _prose([claim, *more], language)
+    return headline(claim[:at]), _prose([claim[at:], *more], language)
+
+
+def _prose(parts: Sequence[str], language: Cues) -> str:
     stop, gap = language.phrases["stop"], language.phrases["gap"]
-    return headline(claim[:at]), gap.join(part + stop * (part[-1] not in "?？") for part in rest)
+    lines = filter(None, map(headline, parts))
+    return gap.join(line + stop * (line[-1] not in "?？)）") for line in lines)
 
 
 def files_named(text: str) -> tuple[str, ...]:

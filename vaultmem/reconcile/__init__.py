@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from enum import StrEnum
 
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 
 from vaultmem.cues.topics import rivals
 from vaultmem.memory import Candidate, Claim, Memory, MemoryType, Origin, Status
-from vaultmem.reconcile.compare import Bearing, bearing, restates
+from vaultmem.reconcile.compare import CLOSE, Bearing, bearing, closeness, restates
 from vaultmem.reconcile.lookup import Lookup
 from vaultmem.reconcile.stance import Stance, content, stance
 from vaultmem.words import fold
@@ -96,60 +97,67 @@ class Reconciler:
         return _is_todo(candidate) == _is_todo(memory) and restates(new, old)
 
 
-def _stance_of(candidate: Candidate) -> Stance:
-    said = stance(candidate.title, candidate.detail)
-    given_up = frozenset(content(" ; ".join(candidate.gives_up))) - said.chosen
-    return replace(
-        said, changes=said.changes or candidate.reverses, dropped=said.dropped | given_up
-    )
+def _stance_of(claim: Claim) -> Stance:
+    said = stance(claim.title, claim.detail)
+    if not isinstance(claim, Candidate):
+        return said
+    given_up = frozenset(content(" ; ".join(claim.gives_up))) - said.chosen
+    return replace(said, changes=said.changes or claim.reverses, dropped=said.dropped | given_up)
 
 
 def _is_todo(claim: Claim) -> bool:
     return claim.type is MemoryType.TODO
 
 
-def _grounds(later: Claim, new: Stance, earlier: Claim, old: Stance) -> tuple[Bearing, float]:
-    grounds, share = bearing(new, old)
-    if grounds is Bearing.CONTRADICTS:
-        return (grounds, share) if _is_todo(later) == _is_todo(earlier) else (Bearing.NONE, 0)
+def _grounds(later: Claim, new: Stance, earlier: Claim, old: Stance) -> Bearing:
+    if _is_todo(later) != _is_todo(earlier) or (later.turn and later.turn == earlier.turn):
+        return Bearing.NONE
+    grounds = bearing(new, old)
     # A plan changes nothing yet, and a lesson stays true when the choice that taught it is gone.
-    apart = {later.type, earlier.type} & {MemoryType.TODO, MemoryType.GOTCHA}
-    if apart or (later.turn and later.turn == earlier.turn):
-        return Bearing.NONE, 0
-    if grounds is Bearing.SAME_SUBJECT and not later.session and share < 0.5:
-        return Bearing.NONE, 0
-    return grounds, share
+    if {later.type, earlier.type} & {MemoryType.TODO, MemoryType.GOTCHA}:
+        return grounds if grounds is Bearing.CONTRADICTS else Bearing.NONE
+    if grounds is not Bearing.SAME_SUBJECT:
+        return grounds
+    # Many rules hold for one subject at once, so only plain words of change retire a rule.
+    is_rule = earlier.type in (MemoryType.CONVENTION, MemoryType.PREFERENCE)
+    worded = stance(later.title, later.detail).changes
+    if is_rule and not worded:
+        return Bearing.NONE
+    # "Orders are sharded by customer" adds to "orders live in PostgreSQL": it names no other place.
+    adds = not worded and old.particulars - new.mentioned and not new.particulars - old.mentioned
+    # Outside a conversation, nothing but the words themselves says what it is about.
+    needed = CLOSE if later.session and not (is_rule or adds) else 2 * CLOSE - 1
+    return grounds if closeness(new, old) >= needed else Bearing.NONE
 
 
 def _replaced(candidate: Candidate, new: Stance, near: list[Memory]) -> tuple[list[Memory], bool]:
     """The earlier memories that `candidate` goes against, and whether that is beyond doubt."""
-    found = [
-        (_grounds(candidate, new, memory, stance(memory.title, memory.detail)), memory)
-        for memory in near
-        if memory.is_active and memory.created <= candidate.created
-    ]
-    grounds, share = max((each for each, _ in found), default=(Bearing.NONE, 0))
-    if grounds is Bearing.NONE:
-        return [], False
+    found: defaultdict[Bearing, list[Memory]] = defaultdict(list)
+    for memory in near:
+        if memory.is_active and memory.created <= candidate.created:
+            found[_grounds(candidate, new, memory, _stance_of(memory))].append(memory)
     sure = not (new.partial or new.unsure)
-    if grounds > Bearing.SAME_SUBJECT:
-        return [memory for each, memory in found if each[0] > Bearing.SAME_SUBJECT], sure
-    best = [memory for each, memory in found if each == (grounds, share)]
-    return best, sure and len(best) == 1 and not best[0].pinned
+    if plainly := found[Bearing.CONTRADICTS] + found[Bearing.GIVES_UP]:
+        return plainly, sure
+    if alike := found[Bearing.SAME_SUBJECT]:
+        close = [closeness(new, _stance_of(memory)) for memory in alike]
+        best = [memory for memory, each in zip(alike, close, strict=True) if each == max(close)]
+        return best, sure and len(best) == 1 and not best[0].pinned
+    # Where several things share the job already, one more is no rival.
+    return (found[Bearing.COMPETES] if len(found[Bearing.COMPETES]) == 1 else []), False
 
 
 def _successor(
     candidate: Candidate, old: Stance, near: list[Memory], named: list[Memory]
 ) -> Memory | None:
     """The first memory that was said after `candidate` and replaces it."""
-    later = [
-        memory
-        for memory in near
-        if memory.created > candidate.created
-        and memory.origin.is_person
-        and memory.status in (Status.ACTIVE, Status.SUPERSEDED)
-        and not (new := stance(memory.title, memory.detail)).partial
-        and _grounds(memory, new, candidate, old)[0]
-    ]
-    later += [memory for memory in named if memory.created > candidate.created]
+    later = [memory for memory in named if memory.created > candidate.created]
+    for memory in near:
+        stood = memory.status in (Status.ACTIVE, Status.SUPERSEDED) and memory.origin.is_person
+        if stood and memory.created > candidate.created:
+            new = _stance_of(memory)
+            # A title drops words such as "change of plan", which its quote still has.
+            new = replace(new, changes=new.changes or stance(memory.quote).changes)
+            if not new.partial and _grounds(memory, new, candidate, old) > Bearing.COMPETES:
+                later.append(memory)
     return min(later, key=lambda memory: memory.created, default=None)

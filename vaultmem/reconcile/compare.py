@@ -3,114 +3,124 @@
 from __future__ import annotations
 
 from enum import IntEnum
+from itertools import pairwise
 
 from vaultmem.cues.topics import rivals
 from vaultmem.reconcile.stance import Stance, subject_terms
+
+#: The closeness at which two statements are taken to be about one thing.
+CLOSE = 3
 
 
 class Bearing(IntEnum):
     """The grounds for thinking that a later statement replaces an earlier one, weakest first."""
 
     NONE = 0
-    #: It is worded as a change, and is about the same thing.
-    SAME_SUBJECT = 1
+    #: It gives the same job to something else, though both might do it.
+    COMPETES = 1
+    #: It is a change of course, and is about the same thing.
+    SAME_SUBJECT = 2
     #: It turns down what the other chose.
-    GIVES_UP = 2
+    GIVES_UP = 3
     #: Both cannot hold: the same words negated, or another value for the same thing.
-    CONTRADICTS = 3
+    CONTRADICTS = 4
 
 
 def restates(new: Stance, old: Stance) -> bool:
     """Say whether `new` says what `old` does, and nothing more."""
     if not new.said or not new.chosen <= old.mentioned - old.dropped:
         return False
-    if new.partial != old.partial or not _is_subsequence(new.numbers, old.numbers):
+    if (new.partial, new.numbers) != (old.partial, old.numbers) or _swaps_roles(new, old):
         return False
-    if new.rejected & old.chosen or _swaps_roles(new.said, old.said):
+    if new.negative and not (old.negative and new.rejected <= old.dropped):
         return False
-    if new.negative != old.negative and not (new.chosen == old.chosen and _adds_contrast(new, old)):
+    # "Use pnpm" repeats "Use pnpm, not Yarn", but "tests" does not repeat "tests are not needed".
+    if old.negative and not new.negative and not (old.contrasts and new.chosen == old.chosen):
         return False
-    if new.negative and old.negative and not new.rejected <= old.dropped:
+    ours, theirs = (new.chosen, old.chosen) if old.chosen else (new.rejected, old.rejected)
+    if new.negative and not old.contrasts and new.rejected != old.rejected:
         return False
-    covered = len(old.chosen & new.chosen) if old.chosen else len(old.rejected & new.rejected)
-    return covered >= 0.75 * len(old.chosen or old.rejected) and new.numbers == old.numbers
+    return ours >= theirs
 
 
-def bearing(new: Stance, old: Stance) -> tuple[Bearing, float]:
-    """The grounds on which `new` replaces `old`, and how much of its subject `old` shares."""
-    subject = subject_terms(old.chosen)
-    shared = subject & new.mentioned
-    share = len(shared) / len(subject) if subject else 0.0
+def bearing(new: Stance, old: Stance) -> Bearing:
+    """The grounds on which `new` replaces `old`."""
     if _contradicts(new, old):
-        return Bearing.CONTRADICTS, share
+        return Bearing.CONTRADICTS
     if _names_differ(new, old):
-        return Bearing.NONE, 0.0
+        return Bearing.NONE
     if _gives_up(new, old):
-        return Bearing.GIVES_UP, share
-    if new.changes and _same_subject(new, old):
-        return Bearing.SAME_SUBJECT, share
-    return Bearing.NONE, 0.0
+        return Bearing.GIVES_UP
+    differs = new.chosen - old.mentioned and old.chosen - new.chosen
+    if new.job and old.job and not (new.negative or old.negative):
+        if new.job == old.job and differs:
+            return Bearing.GIVES_UP if new.changes else Bearing.COMPETES
+        if not new.job & old.job:
+            return Bearing.NONE
+    if new.changes and differs and closeness(new, old) >= CLOSE:
+        return Bearing.SAME_SUBJECT
+    return Bearing.NONE
+
+
+def closeness(new: Stance, old: Stance) -> float:
+    """A point for each shared term, and one more for each statement that opens with it.
+
+    A title counts for a little more than its detail.
+    """
+    shared = subject_terms((new.mentioned - new.dropped) & (old.mentioned - old.dropped))
+    return sum(
+        (1 if term in old.chosen else 0.5)
+        + (term in new.head) * (1.1 if term in new.chosen else 1)
+        + (term in old.head)
+        for term in shared
+    )
 
 
 def _contradicts(new: Stance, old: Stance) -> bool:
-    if set(new.said) == set(old.said):
-        flipped = new.rejected & old.chosen or old.rejected & new.chosen
-        return new.numbers == old.numbers and bool(new.negative != old.negative or flipped)
+    if set(new.said) == set(old.said) and new.numbers == old.numbers:
+        flipped = new.rejected & old.chosen and old.rejected & new.chosen
+        return bool(new.said and (new.negative != old.negative or flipped))
     if new.negative or old.negative:
         return False
     if new.setting and new.setting == old.setting:
         return new.numbers != old.numbers
-    if new.job and new.job == old.job:
-        ours, theirs = new.chosen - old.chosen, old.chosen - new.chosen
-        return bool(ours and theirs) and (new.changes or bool(rivals(ours) & theirs))
-    return False
+    ours, theirs = new.chosen - old.chosen, old.chosen - new.chosen
+    same_job = new.job and new.job == old.job
+    return bool(rivals(ours) & theirs) and bool(same_job or len(ours) == len(theirs) == 1)
 
 
 def _names_differ(new: Stance, old: Stance) -> bool:
-    """Two statements from one template, about "service 12" and "service 13"."""
+    """Two statements from one template: about "service 12", and about "service 13"."""
     ours, theirs = (
-        {word: number for word, number in zip(said, said[1:3], strict=False) if number.isdigit()}
+        {word: number for word, number in pairwise(said[:2]) if number.isdigit()}
         for said in (new.said, old.said)
     )
-    return not new.changes and any(theirs.get(word, ours[word]) != ours[word] for word in ours)
+    named = len(new.said) > 2 and len(old.said) > 2
+    return named and any(theirs.get(word, number) != number for word, number in ours.items())
 
 
 def _gives_up(new: Stance, old: Stance) -> bool:
-    given_up = subject_terms(new.dropped) & old.chosen
-    rival = rivals(new.chosen) & old.chosen if new.changes else set()
-    if old.chosen & new.chosen & rivals(rival | given_up):
-        return False  # It had made the same choice.
-    if not given_up and not rival:
+    named = subject_terms(new.dropped) & old.chosen
+    lost = named | (rivals(new.chosen) & old.chosen if new.changes else set())
+    if not lost or old.chosen & new.chosen & rivals(lost):
         return False
-    ours = subject_terms(new.mentioned - new.dropped) - rivals(rival | given_up)
-    theirs = subject_terms(old.chosen) - given_up - rival
+    theirs = subject_terms(old.chosen) - lost
     if not theirs:
         return True
+    ours = subject_terms(new.mentioned - new.dropped)
     if not new.changes:
-        return len(ours & theirs) >= 0.5 * len(theirs) and bool(new.rejected & old.chosen)
+        # "Never log tokens" takes nothing from "log requests as JSON".
+        covered = subject_terms(new.rejected) <= old.chosen
+        return covered and bool(new.rejected & old.chosen) and 2 * len(ours & theirs) >= len(theirs)
     # Leaving Redis for the queue says nothing of Redis for sessions.
-    return bool(ours & theirs) or not subject_terms(new.chosen) - rivals(rival | given_up)
+    sweeping = not subject_terms(new.chosen) - rivals(lost)
+    return bool(ours & theirs) or (sweeping and (bool(rivals(lost)) or named >= new.rejected))
 
 
-def _same_subject(new: Stance, old: Stance) -> bool:
-    subject = [term for term in old.said if term in subject_terms(old.chosen)]
-    shared = new.mentioned.intersection(subject)
-    if not shared or new.chosen <= old.mentioned:
+def _swaps_roles(new: Stance, old: Stance) -> bool:
+    """To say that billing calls orders is not to say that orders calls billing."""
+    pairs = enumerate(zip(new.said, old.said, strict=False))
+    moved = [at for at, (ours, theirs) in pairs if ours != theirs]
+    if len(new.said) != len(old.said) or not moved:
         return False
-    return len(shared) >= 2 or subject[0] in new.said[:2]
-
-
-def _adds_contrast(new: Stance, old: Stance) -> bool:
-    """ "Use pnpm, not Yarn" and "Use pnpm" agree."""
-    return bool(new.chosen and (new.rejected or old.rejected)) and not new.negative
-
-
-def _is_subsequence(few: tuple[str, ...], many: tuple[str, ...]) -> bool:
-    rest = iter(many)
-    return all(item in rest for item in few)
-
-
-def _swaps_roles(new: tuple[str, ...], old: tuple[str, ...]) -> bool:
-    """ "Billing calls orders" is not "orders calls billing"."""
-    moved = [at for at, (ours, theirs) in enumerate(zip(new, old, strict=False)) if ours != theirs]
-    return len(new) == len(old) and len(moved) == 2 and moved[1] - moved[0] > 1
+    return (len(moved) == 2 and moved[1] - moved[0] > 1) or new.directed or old.directed

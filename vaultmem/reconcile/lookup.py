@@ -44,10 +44,6 @@ class Lookup:
         if known is None or known.text != memory.text:
             self._index(row)
 
-    def holders(self, term: str) -> int:
-        """About how many memories hold `term`."""
-        return len(self._rows(term))
-
     def near(self, wanted: Iterable[str], limit: int, title: str = "") -> list[Memory]:
         """The memories with most of the terms, by rarity, and the one with this very title."""
         wanted = sorted(set(wanted))

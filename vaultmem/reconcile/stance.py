@@ -9,10 +9,12 @@ from msgspec import Struct
 
 from vaultmem import cues
 from vaultmem.cues import LONGEST_SENTENCE, Cues
-from vaultmem.cues.topics import unified
+from vaultmem.cues.topics import is_tool, unified
 from vaultmem.words import STOP_WORDS, is_unspaced
 
 _NUMBER = re.compile(r"\d+(?:[.:]\d+)*")
+_NAME = re.compile(r"(?<= )[A-Z]\w*[a-z]\w*|\d+")
+_LATIN = re.compile(r"\w+", re.ASCII)
 _LETTER = re.compile(r"(?<=\w )[AI]\b")
 _CLAUSE_END = re.compile(r"[,;:.!?](?= |$)|[(—–，。；！？（：]")
 _CLAUSE_START = re.compile(r"[^，。；！,;!]*$")
@@ -27,7 +29,15 @@ class Stance(Struct, frozen=True):
     #: The terms of the title and the detail, and those that either turns down.
     mentioned: frozenset[str]
     dropped: frozenset[str]
+    #: Those that it opens with, which tend to name its subject.
+    head: frozenset[str]
+    #: Those that name a product or give a number.
+    particulars: frozenset[str]
     negative: bool
+    #: It turns one thing down in favour of another.
+    contrasts: bool
+    #: The order of its terms matters, as in "from A to B".
+    directed: bool
     numbers: tuple[str, ...]
     #: It is worded as a change, as an exception, or as a guess.
     changes: bool
@@ -83,6 +93,7 @@ def stance(title: str, detail: str = "") -> Stance:
     language, plain = cues.of_text(title), cues.plain(title[:LONGEST_SENTENCE])
     whole = f"{plain} {cues.plain(detail[:LONGEST_SENTENCE])}".rstrip()
     said, against = content(title), given_up(title)
+    reasons = content(detail)
     turned_down = content(" ; ".join(against))
     # A term that is also said outside the negation is the subject: "logs as JSON, not text logs".
     rejected = frozenset(
@@ -94,9 +105,13 @@ def stance(title: str, detail: str = "") -> Stance:
         said=tuple(said),
         chosen=chosen,
         rejected=rejected,
-        mentioned=frozenset([*said, *content(detail)]),
+        mentioned=frozenset(said + reasons),
         dropped=dropped,
+        head=frozenset([*_head(said), *_head(reasons)[:2]]),
+        particulars=chosen & _particulars(title, chosen, language),
         negative=bool(against),
+        contrasts=bool(language["contrast"].find(plain)),
+        directed=bool(language["direction"].find(plain)),
         numbers=tuple(_NUMBER.findall(title)),
         changes=bool(language["change"].find(whole)),
         partial=bool(language["partial"].find(plain)),
@@ -104,6 +119,16 @@ def stance(title: str, detail: str = "") -> Stance:
         job=_job(language, title, plain),
         setting=_setting(language, title, plain),
     )
+
+
+def _particulars(title: str, chosen: frozenset[str], language: Cues) -> set[str]:
+    names = (_NAME if language.spaced else _LATIN).findall(title, 0, LONGEST_SENTENCE)
+    return {*content(" ".join(names)), *filter(is_tool, chosen)}
+
+
+def _head(said: list[str]) -> list[str]:
+    subject = subject_terms(frozenset(said[:12]))
+    return [term for term in said[:12] if term in subject][:3]
 
 
 def _scope_end(language: Cues, rest: str) -> int:
@@ -123,7 +148,9 @@ def _setting(language: Cues, title: str, plain: str) -> tuple[str, ...]:
     """In "service 12 listens on port 8012", 8012 is a value and 12 is part of a name."""
     for number in reversed(list(_NUMBER.finditer(plain))[-3:]):
         before = title[: number.start()]
-        if language["before_value"].find(plain[: number.start()][-20:]) and content(before):
+        link = language["before_value"].find(plain[: number.start()][-20:])
+        # A number that follows the first word is a name: "port 8012 is taken".
+        if link and content(before[: len(before) - len(link[0])]):
             return (*content(before), "", *content(title[number.end() :]))
     return ()
 

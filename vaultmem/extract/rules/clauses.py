@@ -1,6 +1,6 @@
 """Cut a sentence into thoughts, and tell those that only pass by from those that claim something.
 
-People put a complaint, a decision and a question into one sentence, so each clause is given a mood,
+People put a complaint, a decision and a question into one sentence, so each clause gets a mood,
 and neighbours with the same mood are joined again.
 """
 
@@ -9,12 +9,13 @@ from __future__ import annotations
 import re
 from enum import Enum, auto
 
-from vaultmem.cues import LONGEST_SENTENCE
+from vaultmem.cues import LONGEST_SENTENCE, Cues
 from vaultmem.extract.spoken import Sentence
 
 _BOUNDARY = re.compile(
     r"[,;:] | [—–-]{1,2} |[，；：—]|,(?=[\u4e00-\u9fff])|(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])"
-    r"| (?=(?:and|but|so) (?:then |now |also |oh |please )*(?:i|we|let.?s|could you|can you|don.?t)\b)"
+    r"| (?=(?:and|but|so) (?:then |now |also |oh |please ){0,2}"
+    r"(?:i|we|no|let.?s|could you|can you|don.?t)\b)"
 )
 _BRACKETS = re.compile(r"\([^()]{0,200}\)|（[^（）]{0,200}）")
 
@@ -32,42 +33,72 @@ class Mood(Enum):
 
 
 class Thought:
-    __slots__ = ("mood", "said", "sentence")
+    """Neighbouring clauses with one mood."""
 
-    def __init__(self, said: Sentence, mood: Mood, sentence: int) -> None:
-        self.said, self.mood = said, mood
-        #: Where the sentence that it is part of starts.
-        self.sentence = sentence
+    __slots__ = ("_whole", "clauses", "mood")
+
+    def __init__(self, whole: Sentence, clauses: list[Sentence], mood: Mood) -> None:
+        self._whole, self.clauses, self.mood = whole, clauses, mood
+
+    def has(self, cue: str) -> bool:
+        return any(clause.has(cue) for clause in self.clauses)
+
+    def opens_with(self, cue: str) -> bool:
+        return bool(self.clauses[0].opens_with(cue))
+
+    def shares_sentence(self, other: Thought) -> bool:
+        return self._whole is other._whole
+
+    @property
+    def start(self) -> int:
+        return self.clauses[0].start
+
+    @property
+    def end(self) -> int:
+        return self.clauses[-1].end
+
+    @property
+    def line(self) -> int:
+        return self._whole.line
+
+    @property
+    def cues(self) -> Cues:
+        return self._whole.cues
+
+    @property
+    def text(self) -> str:
+        return self.text_up_to(self)
+
+    def text_up_to(self, last: Thought) -> str:
+        """The words from this thought to a later one of its sentence, without opening fillers."""
+        first = next((clause for clause in self.clauses if clause.text), self.clauses[-1])
+        return self._whole.text[first.at - self._whole.at : last.end - self._whole.at]
 
 
 def thoughts(sentence: Sentence) -> list[Thought]:
     if not sentence.text or len(sentence.text) > LONGEST_SENTENCE:
-        return [Thought(sentence, Mood.STORY, sentence.start)]
-    if polite := sentence.has("polite"):
-        sentence.skip(polite.end())
-        sentence.cut(len(sentence.text.rstrip("?？吗 ")))
+        return [Thought(sentence, [sentence], Mood.STORY)]
     clauses = _clauses(sentence)
-    runs: list[tuple[Sentence, Sentence, Mood]] = []
-    waiting: Sentence | None = None
+    found: list[Thought] = []
+    waiting: list[Sentence] = []
     for clause in clauses:
-        before = runs[-1][2] if runs and not _turns_away(clause) else None
+        before = found[-1].mood if found and not _turns_away((waiting or [clause])[0]) else None
         mood = _mood(clause, before)
-        if mood is not Mood.UNREAL and clause is not clauses[-1] and clause.has("condition"):
-            waiting = waiting or clause
-        elif runs and not waiting and _continues(clause, mood, before):
-            runs[-1] = (runs[-1][0], clause, runs[-1][2])
+        leans = not clause.text or (mood is not Mood.UNREAL and clause.has("condition"))
+        if leans and clause is not clauses[-1]:
+            waiting.append(clause)
+            continue
+        if _continues(clause, mood, before):
+            found[-1].clauses += [*waiting, clause]
         else:
-            runs.append((waiting or clause, clause, mood))
-            waiting = None
-    found = [
-        Thought(sentence.part(first, last), mood, sentence.start) for first, last, mood in runs
-    ]
-    if found and sentence.plain.endswith(("?", "？")):
-        asked = [thought for thought in found if thought.mood is Mood.QUESTION]
+            found.append(Thought(sentence, [*waiting, clause], mood))
+        waiting = []
+    if sentence.plain.endswith(("?", "？")):
+        asked = any(thought.mood is Mood.QUESTION for thought in found)
         # With no word that opens the question, all of the sentence is one.
         for thought in found[-1:] if asked else found:
             thought.mood = Mood.QUESTION
-    return found or [Thought(sentence, Mood.STORY, sentence.start)]
+    return found
 
 
 def _clauses(sentence: Sentence) -> list[Sentence]:
@@ -91,13 +122,13 @@ def _continues(clause: Sentence, mood: Mood, before: Mood | None) -> bool:
     return mood is before
 
 
-def _is_firm(clause: Sentence) -> bool:
+def is_firm(clause: Thought | Sentence) -> bool:
     return any(map(clause.has, ("lasting", "decided", "rule", "preference")))
 
 
 def _mood(clause: Sentence, before: Mood | None) -> Mood:
     """`before` is the mood of the clause that this one goes on from, if there is one."""
-    if before in (Mood.UNREAL, Mood.QUESTION) and not _is_firm(clause):
+    if before is Mood.UNREAL or (before is Mood.QUESTION and not is_firm(clause)):
         return before
     if clause.has("question"):
         return Mood.QUESTION
@@ -111,7 +142,7 @@ def _mood(clause: Sentence, before: Mood | None) -> Mood:
         return Mood.TROUBLE if has("trouble") else Mood.UNREAL
     if has("temporary") and not (has("lasting") or has("decided") or has("todo")):
         return Mood.TEMPORARY
-    if _is_firm(claim) or has("change") or has("todo"):
+    if is_firm(claim) or has("change") or has("todo"):
         return Mood.CLAIM
     if has("past"):
         return Mood.STORY

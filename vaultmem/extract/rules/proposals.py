@@ -9,7 +9,7 @@ from vaultmem.cues import LONGEST_SENTENCE
 from vaultmem.extract.spoken import Sentence, sentences, sentences_of, spoken_lines
 from vaultmem.extract.wording import Finding, shortened, title_and_detail
 from vaultmem.memory import MemoryType
-from vaultmem.reconcile.stance import content
+from vaultmem.reconcile.stance import content, subject_of
 
 #: A proposal that is being answered stands in the last lines of the agent's turn.
 CLOSING = 1500
@@ -27,6 +27,13 @@ def closing_sentences(text: str) -> list[Sentence]:
 def invites_answer(text: str) -> bool:
     ending = text[-200:]
     return "?" in ending or "？" in ending
+
+
+def open_question(text: str) -> str:
+    """The choice that the agent's turn ends by asking for, such as "Where should uploads go"."""
+    last = closing_sentences(text[-300:])[-1:] if text.rstrip().endswith(("?", "？")) else []
+    asks_choice = last and last[0].has("choosing") and subject_of(last[0].text)
+    return last[0].text.rstrip("?？") if asks_choice and len(last[0].text) < 100 else ""
 
 
 def answer_to(proposed: str, asked: str, text: str, reply: Sentence) -> Finding | None:
@@ -82,8 +89,9 @@ def _offered(offered: list[Sentence]) -> list[Sentence]:
     for sentence in reversed(offered[-6:]):
         if len(sentence.text) > LONGEST_SENTENCE or not (offer := sentence.has("offer")):
             continue
-        rest = sentence.plain[offer.start() :]
-        if sentence.cues["design"].find(rest) and len(content(rest)) > 3:
+        rest = sentence.plain[offer.end() :].lstrip()
+        errand = sentence.cues["errand"].find(rest) and not sentence.cues["general"].find(rest)
+        if not errand and sentence.cues["design"].find(rest) and len(content(rest)) > 1:
             return [sentence]
     return []
 

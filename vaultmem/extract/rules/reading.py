@@ -6,14 +6,16 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import takewhile
 
+from msgspec.structs import replace
+
 from vaultmem import cues
 from vaultmem.cues import LONGEST_SENTENCE
 from vaultmem.cues.topics import topics
 from vaultmem.extract.rules.lessons import lesson
-from vaultmem.extract.rules.proposals import answer_to, invites_answer
+from vaultmem.extract.rules.proposals import answer_to, invites_answer, open_question
 from vaultmem.extract.rules.requests import requested
 from vaultmem.extract.rules.statements import Setting, stated
-from vaultmem.extract.rules.weighing import ENOUGH, PLAIN, type_of
+from vaultmem.extract.rules.weighing import type_of
 from vaultmem.extract.spoken import Sentence, sentences, spoken_lines
 from vaultmem.extract.wording import Finding, files_named
 from vaultmem.memory import Candidate, MemoryType, Origin
@@ -48,25 +50,29 @@ def _reply(turns: Sequence[Turn], at: int) -> str:
 
 def _from_person(text: str, asked: str, proposed: str, reply: str) -> Iterator[Finding]:
     lines = list(spoken_lines(text))
+    specification = sum(end - start for start, end in lines) > LONG_TURN
     said = list(sentences(text, lines))
     if not said:
         return
     language, opening = cues.of_text(reply), cues.plain(reply)
     setting = Setting(
-        needed=PLAIN if sum(end - start for start, end in lines) > LONG_TURN else ENOUGH,
+        specification=specification,
         answering=invites_answer(proposed),
+        question=open_question(proposed),
         diagnosed=bool(language["diagnosis"].find(opening)),
+        confirmed=bool(language["confirmation"].find(opening)),
         replaced=bool(language["replacement"].find(opening)),
     )
     free = 0
     if proposed and (answer := answer_to(proposed, asked, text, said[0])):
         answer.reverses |= setting.replaced and not answer.minor
         yield answer
-        free = int(not answer.minor and len(subject_of(said[0].text)) < 4)
+        setting = replace(setting, question="")
+        free = int(not answer.minor and len(subject_of(said[0].text)) < 5)
     for taken, finding in list(requested(text, said)):
         yield from stated(text, said[free : taken.start], setting)
         yield finding
-        free = taken.stop
+        free, setting = taken.stop, replace(setting, question="")
     yield from stated(text, said[free:], setting)
 
 

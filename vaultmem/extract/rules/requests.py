@@ -26,9 +26,6 @@ def _request_at(
     text: str, said: list[Sentence], at: int, free: int
 ) -> tuple[list[list[Sentence]], range]:
     sentence = said[at]
-    if polite := sentence.has("polite"):
-        sentence.skip(polite.end())
-        sentence.cut(len(sentence.text.rstrip("?？吗 ")))
     if sentence.plain.endswith(("?", "？")):
         return [], range(0)
     closing = sentence.cues["explicit_after"].find(sentence.plain[-60:])
@@ -76,8 +73,12 @@ def _end_of_thought(said: list[Sentence], start: int) -> int:
         if (
             sentence.line != said[start].line
             or sentence.opens_with("shift")
+            or (sentence.opens_with("addition") and not sentence.has("anaphor"))
             or sentence.asks
-            or any(sentence.has(cue) for cue in ("explicit", "temporary", "lasting", "decided"))
+            or any(
+                sentence.has(cue)
+                for cue in ("explicit", "temporary", "musing", "lasting", "decided")
+            )
             or (sentence.has("task") and not sentence.has("anaphor"))
         ):
             return at

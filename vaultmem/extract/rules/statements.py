@@ -5,30 +5,37 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from vaultmem.extract.rules.clauses import Mood, Thought, thoughts
-from vaultmem.extract.rules.weighing import ENOUGH, evidence, is_open_item, type_of
+from vaultmem.cues import plain
+from vaultmem.extract.rules.clauses import Mood, Thought, is_firm, thoughts
+from vaultmem.extract.rules.weighing import ENOUGH, evidence, is_open_item, is_particular, type_of
 from vaultmem.extract.spoken import Sentence
 from vaultmem.extract.wording import Finding, title_and_detail
 from vaultmem.memory import MemoryType
-from vaultmem.reconcile.stance import subject_of
+from vaultmem.reconcile.stance import content, subject_of
 
 #: Thoughts stop being added to a memory at this many characters.
 LONGEST_PASSAGE = 360
 
 _NEVER = -99
 _ASIDE = (Mood.QUESTION, Mood.UNREAL, Mood.TEMPORARY)
+_TALK = (Mood.STORY, Mood.TROUBLE)
 
 
 class Setting(Struct, frozen=True, kw_only=True):
     """What the turns around it say about a turn."""
 
-    #: The evidence that a claim needs.
-    needed: int = ENOUGH
+    #: It is a task's specification, whose musts and nevers end with the task.
+    specification: bool = False
     #: The agent had just asked or proposed something.
     answering: bool = False
+    #: What the agent had asked to know, such as "where should uploads go".
+    question: str = ""
     #: The agent went on to look for a fault, so the turn described one.
     diagnosed: bool = False
+    #: The agent took it as settled.
+    confirmed: bool = False
     #: The agent went on to replace or remove something.
     replaced: bool = False
 
@@ -37,19 +44,17 @@ def stated(text: str, sentences: list[Sentence], setting: Setting) -> Iterator[F
     """The lasting claims in a run of sentences of `text`."""
     passage: list[Thought] = []
     for thought in (each for sentence in sentences for each in thoughts(sentence)):
-        if passage and (
-            thought.said.opens_with("shift") or thought.said.line != passage[0].said.line
-        ):
+        if passage and (thought.opens_with("shift") or thought.line != passage[0].line):
             yield from _claims(text, passage, setting)
-            passage = []
-        if thought.said.text:
+            passage, setting = [], replace(setting, question="")
+        if thought.text:
             passage.append(thought)
     yield from _claims(text, passage, setting)
 
 
 def _claims(text: str, passage: list[Thought], setting: Setting) -> Iterator[Finding]:
     """The claims in a passage, which is all that is said before a change of subject."""
-    weights = [_weight(passage, at, setting) - setting.needed for at in range(len(passage))]
+    weights = [_weight(passage, at, setting) - ENOUGH for at in range(len(passage))]
     at = free = 0
     while at < len(passage):
         if weights[at] < -1:
@@ -61,115 +66,133 @@ def _claims(text: str, passage: list[Thought], setting: Setting) -> Iterator[Fin
             if minor and weights[stop] >= 0:
                 break
             stop += 1
-        before = _lead_in(passage[max(free, at - 3) : at], passage[at])
-        if finding := _finding(text, before, passage[at:stop], _is_todo(passage, at)):
+        group, todo = passage[at:stop], _is_todo(passage, at)
+        lead = _lead_in(passage[max(free, at - 4) : at], passage[at])
+        question = setting.question if _answers(passage, at, setting) else ""
+        if finding := _finding(text, lead, group, question):
             finding.minor = minor
-            finding.reverses |= setting.replaced and finding.type is not MemoryType.TODO
+            finding.type = MemoryType.TODO if todo else finding.type
+            finding.reverses = not todo and (setting.replaced or _changes_course(lead, group))
             yield finding
         at, free = (at + 1, free) if minor else (stop, stop)
 
 
 def _is_todo(passage: list[Thought], at: int) -> bool:
-    return is_open_item(passage[at].said, [each.said for each in passage[at + 1 : at + 4]])
+    return is_open_item(passage[at], passage[at + 1 : at + 4])
+
+
+def _answers(passage: list[Thought], at: int, setting: Setting) -> bool:
+    """Say whether it is a bare answer, which means nothing without the agent's question."""
+    if at or not setting.question or passage[0].opens_with("refusal"):
+        return False
+    return not passage[0].has("stating") and not subject_of(passage[0].text) & subject_of(
+        setting.question
+    )
 
 
 def _weight(passage: list[Thought], at: int, setting: Setting) -> int:
-    thought, claim = passage[at], passage[at].said
+    claim = passage[at]
     earlier, later = passage[max(0, at - 4) : at], passage[at + 1 : at + 4]
-    if thought.mood in _ASIDE or any(each.said.opens_with("retraction") for each in later[:2]):
+    if claim.mood in _ASIDE or any(each.opens_with("retraction") for each in later[:2]):
         return _NEVER
-    if _is_todo(passage, at):
-        return ENOUGH + 1
-    if thought.mood is not Mood.CLAIM:
+    if (claim.mood is not Mood.STORY or claim.has("later")) and _is_todo(passage, at):
+        return ENOUGH + 1 if claim.has("todo") or not setting.specification else _NEVER
+    if claim.mood is not Mood.CLAIM or (setting.specification and not claim.has("standing")):
         return _NEVER
-    weight = evidence(claim)
-    if later and len(later[0].said.text) < 40:
-        weight += 2 * bool(later[0].said.has("lasting") or later[0].said.has("decided"))
-    moods = {each.mood for each in (*earlier, *later) if each.sentence == thought.sentence}
+    weight = evidence(claim) + ENOUGH * _answers(passage, at, setting)
+    if later and len(later[0].text) < 40:
+        weight += 2 * (later[0].has("lasting") or later[0].has("decided"))
+    # What is said just before a change of course is the reason for it.
+    if not (is_firm(claim) or claim.has("choice") or claim.has("change")) and any(
+        each.mood is Mood.CLAIM
+        and (each.has("change") or each.has("lasting"))
+        and len(each.text) > 20
+        for each in later
+    ):
+        weight -= 2
+    moods = {each.mood for each in (*earlier, *later) if each.shares_sentence(claim)}
     if Mood.TEMPORARY in moods:
         weight -= 2
     # A full statement with nothing else to explain it is how most things get decided.
-    explained = moods & {Mood.CHORE, Mood.QUESTION} or any(
+    explained = Mood.QUESTION in moods or any(
         each.mood in (Mood.QUESTION, Mood.TROUBLE) for each in later[:1]
     )
-    terms = len(subject_of(claim.text))
-    if not (setting.diagnosed or explained) and terms >= (3 if claim.cues.spaced else 5):
-        weight += 1 + (setting.answering and not earlier)
-    elif claim.has("choice"):
-        weight += 1
-    return weight
+    full = len(subject_of(claim.text)) >= (3 if claim.cues.spaced else 5)
+    if full and not (setting.diagnosed or explained):
+        return weight + 1 + (setting.confirmed or (setting.answering and not earlier))
+    return weight + claim.has("choice")
 
 
 def _goes_on(first: Thought, thought: Thought, stands_alone: bool) -> bool:
     """Say whether `thought` gives the reason for the claim before it, or more of that claim."""
-    said = thought.said
-    if said.end - first.said.start > LONGEST_PASSAGE or thought.mood in _ASIDE:
+    if thought.end - first.start > LONGEST_PASSAGE or thought.mood in _ASIDE:
         return False
-    ours, theirs = subject_of(first.said.text), subject_of(said.text)
+    ours, theirs = subject_of(first.text), subject_of(thought.text)
+    refers = thought.has("anaphor")
+    if thought.opens_with("addition") and not refers:
+        return False
     if stands_alone:
-        brief = min(len(ours), len(theirs)) <= (3 if said.cues.spaced else 4)
-        if said.opens_with("addition"):
-            return bool(said.has("anaphor"))
-        return bool(
-            brief or ours & theirs or said.has("anaphor") or first.sentence == thought.sentence
-        )
-    if said.opens_with("addition"):
-        return False
+        # Two short rules side by side are two rules, but a fragment belongs to its neighbour.
+        fragment = not (is_firm(thought) or thought.has("choice") or thought.has("stating"))
+        apart = is_firm(thought) and (is_firm(first) or first.has("choice"))
+        related = thought.shares_sentence(first) or (ours & theirs and not apart)
+        return bool(fragment or refers or related)
     if thought.mood is Mood.CHORE:
-        return first.sentence == thought.sentence or bool(ours & theirs or said.has("anaphor"))
+        return thought.shares_sentence(first) or bool(ours & theirs or refers)
     return bool(theirs)
 
 
-def _lead_in(earlier: list[Thought], thought: Thought) -> list[Thought]:
-    """What names the subject of `thought`, or the trouble that it answers."""
-    claim = thought.said
+def _lead_in(earlier: list[Thought], claim: Thought) -> list[Thought]:
+    """What names the subject of `claim`, or the trouble that it answers."""
+    leans = any(map(claim.has, ("anaphor", "change", "adjust", "lasting")))
     lead: list[Thought] = []
     for each in reversed(earlier):
-        if each.mood in _ASIDE or claim.end - each.said.start > LONGEST_PASSAGE:
+        if each.mood in _ASIDE or claim.end - each.start > LONGEST_PASSAGE:
             break
-        if lead and each.sentence != lead[0].sentence:
-            break
-        if subject_of(each.said.text):
+        telling = each.mood in (Mood.TROUBLE, Mood.CLAIM) or (leans and each.mood is Mood.STORY)
+        if (telling or (not lead and claim.has("anaphor"))) and len(subject_of(each.text)) > 1:
             lead.insert(0, each)
-    if any(claim.has(cue) for cue in ("anaphor", "change", "adjust", "lasting")):
-        return lead
-    telling = any(each.mood in (Mood.TROUBLE, Mood.CLAIM) for each in lead)
-    return lead if telling else []
+    return lead
 
 
-def _finding(text: str, lead: list[Thought], group: list[Thought], todo: bool) -> Finding | None:
-    first = group[0].said
-    complaint = any(each.mood is Mood.TROUBLE for each in lead)
-    reverses = complaint or any(each.said.has("change") for each in (*lead, *group))
-    reverses = reverses or bool(first.has("adjust") or (lead and first.has("lasting")))
-    parts, context = _texts(text, group), _texts(text, lead)
-    if preamble := first.has("preamble"):
+def _changes_course(lead: list[Thought], group: list[Thought]) -> bool:
+    """Say whether it is worded as a change, or answers a complaint about how things were."""
+    if any(each.has("change") for each in (*lead, *group)) or group[0].has("adjust"):
+        return True
+    settles = any(each.has("lasting") or each.has("decided") for each in group)
+    if settles and (lead or (group[0].has("lasting") and is_particular(group[0]))):
+        return True
+    return any(each.mood is Mood.TROUBLE for each in lead)
+
+
+def _finding(text: str, lead: list[Thought], group: list[Thought], topic: str) -> Finding | None:
+    first = group[0]
+    parts, context = _texts(group), _texts(lead)
+    if preamble := first.cues["preamble"].find(plain(parts[0])):
         parts[0] = parts[0][preamble.end() :].lstrip(" ,:，：")
-    parts = [part for part in parts if subject_of(part)]
-    if not parts or (first.has("anaphor") and len(subject_of(" ".join(parts + context))) < 2):
+    parts = [part for part in parts if content(part)]
+    # "Make them shorter" does not stand alone.
+    leans = bool(first.clauses[0].has("anaphor"))
+    if not parts or (leans and not topic and len(subject_of(" ".join(parts + context))) < 2):
         return None
-    if context and first.has("anaphor"):
-        # "Make them shorter" does not stand alone.
-        topic = context.pop().rstrip(".!。！～")
-        parts[0] = first.cues.phrases["with_topic"].format(topic=topic, claim=parts[0])
+    topic = topic or (context.pop(0) if leans and context else "")
+    if topic:
+        phrase = first.cues.phrases["with_topic"]
+        parts[0] = phrase.format(topic=topic.rstrip(".!。！～"), claim=parts[0])
     title, detail = title_and_detail(parts[0], parts[1:] + context)
-    return Finding(
-        title=title,
-        detail=detail,
-        quote=text[(lead or group)[0].said.start : group[-1].said.end],
-        type=MemoryType.TODO if todo else type_of(first),
-        reverses=reverses and not todo,
-    )
+    quote = text[(lead or group)[0].start : group[-1].end]
+    kind = type_of(first)
+    kind = MemoryType.DECISION if topic and kind is MemoryType.FACT else kind
+    return Finding(title=title, detail=detail, quote=quote, type=kind)
 
 
-def _texts(text: str, group: list[Thought]) -> list[str]:
-    """The words of these thoughts. Talk that follows a claim is kept apart from it."""
-    spans: list[tuple[int, int]] = []
-    for at, thought in enumerate(group):
-        said = thought.said
-        joined = at and group[at - 1].sentence == thought.sentence
-        if joined and (thought.mood in (Mood.CLAIM, Mood.CHORE) or len(spans) > 1):
-            spans[-1] = (spans[-1][0], said.at + len(said.text))
+def _texts(group: list[Thought]) -> list[str]:
+    """The words of these thoughts, by sentence. Talk that follows a claim is kept apart from it."""
+    runs: list[list[Thought]] = []
+    for thought in group:
+        talk = len(runs) == 1 and runs[0][0].mood is Mood.CLAIM and thought.mood in _TALK
+        if runs and runs[-1][0].shares_sentence(thought) and not talk:
+            runs[-1].append(thought)
         else:
-            spans.append((said.at, said.at + len(said.text)))
-    return [text[start:end] for start, end in spans]
+            runs.append([thought])
+    return [run[0].text_up_to(run[-1]) for run in runs]

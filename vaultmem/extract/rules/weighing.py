@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
+from vaultmem.extract.rules.clauses import Thought
 from vaultmem.extract.spoken import Sentence
 from vaultmem.memory import MemoryType
 
 #: A claim with this much evidence is kept. One point less is enough at the aggressive level.
 ENOUGH = 3
-#: This much is a plain statement of a rule or a decision, which holds even inside a long task.
-PLAIN = 6
 
 _WEIGHTS = {
     "lasting": 6,
@@ -44,17 +44,17 @@ _PARTICULAR = re.compile(r"[\d`]|\B[A-Z]| [A-Z][a-z]|\w[_./]\w", re.ASCII)
 _LATIN = re.compile(r"[A-Za-z\d]")
 
 
-def evidence(claim: Sentence) -> int:
+def evidence(claim: Thought | Sentence) -> int:
     weight = sum(points for cue, points in _WEIGHTS.items() if claim.has(cue))
     return weight + is_particular(claim)
 
 
-def is_particular(claim: Sentence) -> bool:
+def is_particular(claim: Thought | Sentence) -> bool:
     named = (_PARTICULAR if claim.cues.spaced else _LATIN).search(claim.text)
     return bool(named or claim.has("measure"))
 
 
-def is_open_item(claim: Sentence, following: list[Sentence]) -> bool:
+def is_open_item(claim: Thought | Sentence, following: Sequence[Thought]) -> bool:
     """Say whether it names work that is put off: a need, and a time that is not now."""
     if claim.has("todo"):
         return True
@@ -63,7 +63,7 @@ def is_open_item(claim: Sentence, following: list[Sentence]) -> bool:
     return bool(claim.has("later")) or any(each.has("put_off") for each in following)
 
 
-def type_of(claim: Sentence) -> MemoryType:
+def type_of(claim: Thought | Sentence) -> MemoryType:
     if is_open_item(claim, []):
         return MemoryType.TODO
     return next((kind for cue, kind in _TYPES.items() if claim.has(cue)), MemoryType.FACT)
