@@ -20,6 +20,7 @@ SECTIONS = {
         "status": "health",
         "config": "settings",
         "path": "settings",
+        "models": "models",
         "demo": "demo",
         "uninstall": "setup",
     },
@@ -33,10 +34,13 @@ SECTIONS = {
     },
     "Read": {
         "search": "search",
+        "recall": "recall",
         "memories": "browse",
         "list": "browse",
         "show": "browse",
         "brief": "browse",
+        "mcp": "mcp",
+        "ui": "ui",
     },
     "Maintain": {
         "export": "export",

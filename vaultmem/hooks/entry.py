@@ -60,7 +60,8 @@ def respond(payload: dict[str, Any], arguments: list[str]) -> str:
         elif event in ("UserPromptSubmit", "PostToolUse"):
             from vaultmem.hooks.recall import on_prompt, on_tool
 
-            context = (on_tool if event == "PostToolUse" else on_prompt)(payload, project, values)
+            answerer = on_tool if event == "PostToolUse" else on_prompt
+            context = answerer(payload, project, values, agent)
         if agent == "claude-code" and event in ("SessionStart", "PostToolUse"):
             from vaultmem.hooks.agents_md import hidden_instructions
 

@@ -146,7 +146,7 @@ def _vectors(path: Path, rows: NDArray[np.int_]) -> tuple[NDArray[np.float32], b
 
 
 def _weigh(vectors: NDArray[np.float32], by_script: dict[str, dict[str, int]]) -> None:
-    """Do for a transformer's words what training did for a static model's: make their mean useful."""
+    """Make the mean of a transformer's words useful, as training did for a static model's."""
     # What all words share would make any two texts look alike.
     vectors -= vectors.mean(axis=0)
     ranks = np.concatenate([[0], *(np.arange(len(kept)) + 1 for kept in by_script.values())])

@@ -59,12 +59,21 @@ def kind(hit: Hit) -> str:
     return str(hit.type or (f"{hit.role} said" if hit.role else "session"))
 
 
+def fenced(lines: Sequence[str]) -> str:
+    return f"{_OPENING}{''.join(lines)}{_CLOSING}"
+
+
+def note(labels: Sequence[str], text: str) -> str:
+    """One line of a block. `text` has been through `line`."""
+    label = line(", ".join(labels))
+    # Even inside a code span, which `line` leaves alone, no text may close the block.
+    return f"- {inert(f'({label}) {text}')}\n".replace("</", "<\\/")
+
+
 def _block(lines: list[str], budget: int) -> str:
-    block = f"{_OPENING}{''.join(lines)}{_CLOSING}"
+    block = fenced(lines)
     return block if lines and tokens(block) <= budget else ""
 
 
 def _line(hit: Hit, text: str, own: str) -> str:
-    label = ", ".join([hit.id, str(local_day(hit.date)), kind(hit), *marks(hit, own)])
-    # Even inside a code span, which `line` leaves alone, no text may close the block.
-    return f"- {inert(line(f'({label}) {text}'))}\n".replace("</", "<\\/")
+    return note([hit.id, str(local_day(hit.date)), kind(hit), *marks(hit, own)], line(text))

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from vaultmem import config, projects
+from vaultmem.config import Settings
 from vaultmem.errors import VaultmemError, explain
 from vaultmem.index import models
-
-if TYPE_CHECKING:
-    from vaultmem.config import Settings
 
 #: How many texts are looked at to tell which languages a vault is in.
 SAMPLE = 500
@@ -40,6 +40,41 @@ def pull(
     # Projects share a model, so one project's pull must not drop another's scripts.
     earlier = [model.scripts for model in map(models.installed, names) if model]
     return models.fetch(names, scripts.union(*earlier), progress)
+
+
+def pull_chosen(
+    name: str | None, language: str | None, llama: bool, progress: models.Progress
+) -> Iterator[str]:
+    """`models pull` in the current folder. Yields a line for each thing that is done."""
+    from importlib.util import find_spec
+
+    from vaultmem.workflows import settings as saved
+    from vaultmem.workflows.search import refresh_index
+    from vaultmem.workflows.workspace import Workspace
+
+    space = Workspace.open() if projects.find(os.getcwd()) else None
+    settings = space.settings if space else config.resolve(config.layered(None))
+    if name or not llama:
+        name = os.path.abspath(name) if name and os.path.isdir(name) else name
+        chosen = replace(settings, embedding_model=name or settings.embedding_model)
+        memories = space.vault.catalog.memories(limit=SAMPLE) if space else []
+        language = language or (space.vault.language if space else "en")
+        model = pull(chosen, language, progress, (memory.text for memory in memories))
+        yield f"Embedding model: {model.name}"
+        if name and saved.change("embedding_model", [name]).overridden:
+            yield "Another embedding_model setting overrides it: see `vaultmem config`."
+        if space:
+            refresh_index(Workspace.open())
+    runs_llama = settings.summarizer == "auto" and settings.local_only and find_spec("llama_cpp")
+    if llama or (not name and (settings.summarizer == "llama" or runs_llama)):
+        from vaultmem.extract.model.llama import Llama
+
+        try:
+            yield f"Model for llama.cpp: {Llama(settings).pull(progress)}"
+        except VaultmemError as error:
+            if llama or not runs_llama:
+                raise
+            yield f"{error.message} Rules will summarize instead."
 
 
 def ensure(settings: Settings, language: str, progress: models.Progress | None = None) -> str:

@@ -1,0 +1,125 @@
+"""`vaultmem mcp`: answer the handshake first, warm up after it, and exit with the client."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import TYPE_CHECKING, NoReturn
+
+from vaultmem import __version__, places, projects, sockets
+from vaultmem.mcp.listener import Listener
+
+if TYPE_CHECKING:
+    from vaultmem.workflows.assisting import Desk
+
+AGENT = "claude-code"
+#: Seconds: left to the handshake before warming up, between looks at the client, and for a write.
+HANDSHAKE, HEARTBEAT, LAST_WRITE = 0.3, 1, 5
+
+
+class Host:
+    """Owns what outlives one request."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._lock = threading.Lock()
+        self._desk: Desk | None = None
+        self._listener: Listener | None = None
+
+    def desk(self) -> Desk:
+        """Outside a project this raises each time, so a later `init` needs no restart."""
+        with self._lock:
+            if not self._desk:
+                from vaultmem.workflows.assisting import Desk
+
+                _project(self._folder)
+                self._desk = Desk(self._folder)
+            return self._desk
+
+    def start(self) -> None:
+        with suppress(OSError):  # The hooks manage without a server, only more slowly.
+            if sockets.AVAILABLE and (project := _project(self._folder)):
+                self._listener = Listener(project.root, lambda request: self.desk().answer(request))
+        threading.Thread(target=self._warm_up, daemon=True).start()
+
+    def stop(self, *_signal: object) -> NoReturn:
+        if self._listener:
+            self._listener.close()
+        if self._desk:
+            self._desk.close(LAST_WRITE)
+        # A thread may be reading stdin or building an index, and neither can be interrupted.
+        os._exit(0)
+
+    def follow(self, client: int) -> None:
+        """A killed client's other children can hold our stdin open, so its end never comes."""
+        while os.getppid() == client:
+            time.sleep(HEARTBEAT)
+        self.stop()
+
+    def _warm_up(self) -> None:
+        time.sleep(HANDSHAKE)
+        with suppress(Exception):  # The first tool call meets the same failure, and reports it.
+            self.desk().warm_up()
+
+
+def serve(folder: str | None, shared: bool) -> NoReturn:
+    """With `shared`, offer nothing if the server that `init` registered is running too."""
+    folder = os.path.abspath(folder or os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
+    host = Host(folder)
+    threading.Thread(target=host.follow, args=[os.getppid()], daemon=True).start()
+    for name in ("SIGTERM", "SIGINT", "SIGHUP"):
+        if number := getattr(signal, name, None):
+            signal.signal(number, host.stop)
+    with _stdout_to_stderr():
+        from mcp.server import MCPServer
+
+        from vaultmem.mcp.tools import INSTRUCTIONS, add_tools
+
+    @asynccontextmanager
+    async def lifespan(_: MCPServer) -> AsyncIterator[None]:
+        host.start()  # From here on the SDK keeps stray output off the wire.
+        yield
+
+    if shared and _has_own_server(folder):
+        server = MCPServer("vaultmem", version=__version__, log_level="ERROR")
+    else:
+        server = MCPServer(
+            "vaultmem",
+            instructions=INSTRUCTIONS,
+            version=__version__,
+            log_level="ERROR",
+            lifespan=lifespan,
+        )
+        add_tools(server, host.desk)
+    with suppress(BrokenPipeError, ExceptionGroup):  # The client went in the middle of an answer.
+        server.run()
+    host.stop()
+
+
+def _project(folder: str) -> projects.Project | None:
+    """A git project with no `init` gets a vault, as it does from a user-wide hook."""
+    return projects.register(folder) if projects.work_tree(folder) else projects.find(folder)
+
+
+def _has_own_server(folder: str) -> bool:
+    project = projects.find(folder)
+    for_user = os.path.exists(places.home("user-hooks", AGENT))
+    return for_user or bool(project and AGENT in project.hooked)
+
+
+@contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """An import may print a banner, and stdout is for JSON-RPC alone."""
+    wire = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(wire, 1)
+        os.close(wire)
