@@ -33,7 +33,7 @@ def record(project_id: str, session: str, kind: str, ids: list[str], chars: int)
 def known_to(project_id: str, session: str) -> set[str]:
     """The memories that are still in the session's context."""
     known: set[str] = set()
-    for injection in _read(_path(project_id, session)):
+    for injection in read(_path(project_id, session)):
         known = set(injection.ids) | (set() if injection.kind == BRIEF else known)
     return known
 
@@ -45,11 +45,11 @@ def logs(project_id: str) -> list[str]:
 def since(project_id: str, moment: float = 0) -> list[Injection]:
     """The injections into all sessions from `moment` on, oldest first."""
     recent = [path for path in logs(project_id) if os.path.getmtime(path) >= moment]
-    found = [injection for path in recent for injection in _read(path) if injection.time >= moment]
+    found = [injection for path in recent for injection in read(path) if injection.time >= moment]
     return sorted(found, key=lambda injection: injection.time)
 
 
-def _read(path: str) -> list[Injection]:
+def read(path: str) -> list[Injection]:
     if not os.path.exists(path):
         return []
     found = []

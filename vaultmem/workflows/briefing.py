@@ -60,7 +60,7 @@ def prepare(space: Workspace, agent: str = CLAUDE_CODE) -> ready.Start:
             "root": project.root,
             "agent": agent,
             "brief": rest.text,
-            "recap": _recap(space.vault),
+            "recap": recap(space.vault),
             "ids": [*in_file.ids, *rest.ids],
             "chars": len(in_file.text) + len(rest.text),
             "vault_ids": [vault.id for vault in space.vaults],
@@ -134,7 +134,7 @@ def _by_priority(vaults: list[Vault], most: int) -> Iterator[Entry]:
         )
 
 
-def _recap(vault: Vault) -> str:
+def recap(vault: Vault) -> str:
     """The last session's conclusions and open items, less whatever has been retired since."""
     notes = vault.catalog.session_notes(limit=3)
     note = next((n for n in notes if n.digest.conclusions or n.digest.open_items), None)
