@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import re
 import tomllib
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+LANGUAGES = ("en", "zh")
 #: No cue is matched against more text than this, which keeps the work linear in any input.
 LONGEST_SENTENCE = 600
 
@@ -25,29 +26,22 @@ _QUOTED = re.compile(
 
 
 class Cue:
+    __slots__ = ("_pattern", "search")
+
     def __init__(self, patterns: list[str], *, spaced: bool) -> None:
-        self._patterns = patterns
-        self._before, self._after = (r"(?<![\w'/.-])", r"(?![\w/]|[.'-]\w)") if spaced else ("", "")
+        before, after = (r"(?<![\w'/.-])", r"(?![\w/]|[.'-]\w)") if spaced else ("", "")
+        at_start = "|".join(each[1:] for each in patterns if each[0] == "^")
+        anywhere = "|".join(each for each in patterns if each[0] != "^")
+        parts = [rf"\A(?:{at_start})" * bool(at_start), f"{before}(?:{anywhere})" * bool(anywhere)]
+        self._pattern = re.compile(f"(?:{'|'.join(filter(None, parts))}){after}", re.ASCII)
+        #: Like `find`, for callers that have cut the text to length already.
+        self.search = self._pattern.search if anywhere else self._pattern.match
 
     def find(self, text: str) -> re.Match[str] | None:
-        return self._at_start.match(text) or self._anywhere.search(text, 0, LONGEST_SENTENCE)
+        return self.search(text, 0, LONGEST_SENTENCE)
 
     def find_all(self, text: str) -> list[re.Match[str]]:
-        first = self._at_start.match(text)
-        rest = self._anywhere.finditer(text, first.end() if first else 0, LONGEST_SENTENCE)
-        return [first, *rest] if first else list(rest)
-
-    @cached_property
-    def _at_start(self) -> re.Pattern[str]:
-        return self._compile("", [each[1:] for each in self._patterns if each[0] == "^"])
-
-    @cached_property
-    def _anywhere(self) -> re.Pattern[str]:
-        return self._compile(self._before, [each for each in self._patterns if each[0] != "^"])
-
-    def _compile(self, before: str, patterns: list[str]) -> re.Pattern[str]:
-        source = f"{before}(?:{'|'.join(patterns)}){self._after}" if patterns else r"\A(?!)"
-        return re.compile(source, re.ASCII)
+        return list(self._pattern.finditer(text, 0, LONGEST_SENTENCE))
 
 
 class Cues(dict[str, Cue]):
@@ -100,4 +94,8 @@ def lowered(text: str) -> str:
 
 def plain(text: str) -> str:
     """`lowered`, with what stands in quotation marks or backticks blanked: it is not being said."""
-    return _QUOTED.sub(lambda found: f"`{'x' * (len(found[0]) - 2)}`", lowered(text))
+    return _QUOTED.sub(_blanked, lowered(text))
+
+
+def _blanked(quoted: re.Match[str]) -> str:
+    return f"`{'x' * (len(quoted[0]) - 2)}`"

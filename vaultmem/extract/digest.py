@@ -6,13 +6,15 @@ lines that stay are spread over the whole session, and are the same however it w
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from zlib import crc32
 
+from vaultmem import cues
 from vaultmem.cues.topics import topics
-from vaultmem.extract.spoken import Sentence, sentences, spoken_lines
+from vaultmem.extract.spoken import Sentence, sentence_spans, spoken_lines, unbulleted
 from vaultmem.extract.wording import headline, shortened
 from vaultmem.memory import Candidate, MemoryType
 from vaultmem.reconcile.compare import Bearing, bearing
@@ -68,14 +70,15 @@ class Note:
         )
 
     def _open_exchange(self, text: str) -> None:
-        said = _opening(text)
-        telling = [sentence for sentence in said if _is_telling(sentence)]
-        ask = _joined(telling or said, text, LONGEST_LINE * 2 // 3).replace(ARROW, " -> ")
+        said = list(islice(_opening(text), 6))
+        telling = [sentence for sentence in said if not _is_smalltalk(sentence)]
+        ask = _joined(telling or said, 80, LONGEST_LINE * 2 // 3)
         if not ask:
             return
         if telling and not self._background:
-            self._title = shortened(headline(_joined(telling, text, 0)), LONGEST_TITLE)
-            self._background = _joined(said, text, LONGEST_BACKGROUND, fillers=True)
+            self._title = _title(telling)
+            self._background = _joined(said, LONGEST_BACKGROUND, LONGEST_BACKGROUND)
+        self._title = self._title or ask
         if len(self._tags) < MOST_TAGS:
             self._tag(topics(ask, 1))
         if self._discussion and _is_idle(self._discussion[-1]):
@@ -90,9 +93,8 @@ class Note:
             self._discussion[-1] = self._discussion[-1].partition(ARROW)[0] + ARROW + outcome
 
     def _last_outcome(self) -> str:
-        lines = [line for line in self._discussion if ARROW in line]
-        telling = [line for line in lines if not _is_smalltalk(line.partition(ARROW)[0])]
-        return (telling or lines)[-1].partition(ARROW)[2] if lines else ""
+        answered = (line for line in reversed(self._discussion) if ARROW in line)
+        return next((line for line in answered if not _is_idle(line)), "").partition(ARROW)[2]
 
     def _settle(self, candidate: Candidate) -> None:
         self._tag(candidate.tags)
@@ -112,6 +114,15 @@ class Note:
         self._tags = list(dict.fromkeys([*self._tags, *tags]))[:MOST_TAGS]
 
 
+def _title(telling: list[str]) -> str:
+    """The first request or complaint, which says more than an introduction does."""
+    said = [Sentence(each, cues.plain(each)) for each in telling]
+    pointed = (each for each in said if each.has("trouble") or each.has("task"))
+    first = next((each for each in pointed if _size(each.text) > 24), None)
+    line = first.text if first else _joined((each.text for each in said), 24, LONGEST_LINE)
+    return shortened(headline(line or telling[0]), LONGEST_TITLE)
+
+
 def _thin(lines: list[str], most: int, rank: Callable[[str], tuple[bool, int]]) -> None:
     """Drop lines until `most` are left. How the session began and where it stands both stay."""
     while len(lines) > most:
@@ -124,13 +135,18 @@ def _rank(line: str) -> tuple[bool, int]:
     return len(encoded) > 20, crc32(encoded)
 
 
-def _opening(text: str) -> list[Sentence]:
-    lines = [(start, min(end, start + OPENING)) for start, end in islice(spoken_lines(text), 6)]
-    return list(islice(sentences(text, lines), 5))
+def _opening(text: str) -> Iterator[str]:
+    """The first sentences of the writer's own words."""
+    for start, end in islice(spoken_lines(text), 6):
+        line = unbulleted(text[start : min(end, start + OPENING)]).replace("**", "")
+        if not line.startswith("#"):
+            yield from (line[first:last] for first, last in islice(sentence_spans(line), 5))
 
 
-def _is_smalltalk(line: str) -> bool:
-    return len(line) < 40 and not any(map(_is_telling, _opening(line)))
+def _is_smalltalk(sentence: str) -> bool:
+    if len(sentence) > 40:
+        return False
+    return _size(sentence) <= 5 or bool(_cue("smalltalk", sentence))
 
 
 def _is_idle(line: str) -> bool:
@@ -138,31 +154,30 @@ def _is_idle(line: str) -> bool:
     return len(outcome) < 40 and _is_smalltalk(ask)
 
 
-def _is_telling(sentence: Sentence) -> bool:
-    return len(sentence.text.encode(errors="replace")) > 5 and not sentence.has("smalltalk")
+def _cue(name: str, sentence: str) -> re.Match[str] | None:
+    return cues.of_text(sentence)[name].find(cues.lowered(sentence))
 
 
-def _joined(said: list[Sentence], text: str, limit: int, *, fillers: bool = False) -> str:
-    """As many whole sentences as fit, and at least enough to say something."""
+def _size(text: str) -> int:
+    """About how much `text` says: a Chinese character says as much as three letters."""
+    return len(text.encode(errors="replace"))
+
+
+def _joined(said: Iterable[str], enough: int, limit: int) -> str:
+    """Whole sentences, until they say `enough`, on a line of at most `limit` characters."""
     line = ""
     for sentence in said:
-        part = (
-            sentence.text if sentence.text and not fillers else text[sentence.start : sentence.end]
-        )
-        if len(line.encode(errors="replace")) > 24 and len(line) + len(part) >= limit:
+        line += " " * (bool(line) and line[-1] not in "。！？～") + sentence
+        if _size(line) >= enough:
             break
-        line += " " * (bool(line) and line[-1] not in "。！？，～") + part
-    return shortened(line.replace("**", ""), limit or LONGEST_LINE)
+    return shortened(line, limit).replace(ARROW, " -> ")
 
 
 def _outcome(text: str) -> str:
     """What a reply reports. Empty if it only says what the agent is about to do."""
-    text = text[:OPENING]
-    said: list[Sentence] = []
-    lines = [(start, end) for start, end in islice(spoken_lines(text), 6) if text[start] != "#"]
-    for sentence in sentences(text, lines):
-        if _is_telling(sentence) and not sentence.has("working"):
-            said.append(sentence)
-            if sum(len(each.text.encode(errors="replace")) for each in said) > 70:
-                break
-    return _joined(said, text, LONGEST_LINE).rstrip(":：").replace(ARROW, " -> ")
+    reports = (
+        sentence
+        for sentence in _opening(text[:OPENING])
+        if not _is_smalltalk(sentence) and not _cue("working", sentence)
+    )
+    return _joined(reports, 70, LONGEST_LINE).rstrip(":：")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from vaultmem import cues
 from vaultmem.cues import LONGEST_SENTENCE, Cues
@@ -22,7 +23,8 @@ _COLON = re.compile(r":(?= )|：")
 _OUTPUT = re.compile(r"\s{0,8}[$❯%\[\w]")
 _BULLET = re.compile(r"[ \t]{0,8}(?:[-*•]|\d{1,2}[.)]|[A-Ea-e][.)])[ \t]+|\d{1,2}、|[A-E]、")
 _MACHINE_LINE = re.compile(
-    r"""\s{0,8}(?:[>|$%❯⎿│×✖✓✔━]|//|/\*|\#!|@@|\+\+\+|---|[{}]|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d
+    r"""\s{0,8}(?:[>|$%❯⎿│×✖✓✔━]|//|/\*|\#!|@@|\+\+\+|---|[{}]
+    |\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d
     |\[?(?:ERROR|WARN(?:ING)?|INFO|DEBUG|TRACE|FATAL|NOTICE|FAIL(?:ED)?|PASS(?:ED)?)\b
     |(?:error|warning|hint|fatal|remote|help)(?:\[\w+\])?:\ |npm\ (?:ERR|WARN|warn|error|notice)
     |[\w.]{0,60}(?:Error|Exception|Warning):|Traceback\ |File\ "|at\ \S{1,200}\ ?\(
@@ -31,8 +33,9 @@ _MACHINE_LINE = re.compile(
     re.VERBOSE,
 )
 _END = re.compile(
-    r"[.!?…](?<![.!?…]{2})(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)[.!?…]*+[)*]{0,2}(?= |$)"
-    r"| [:;]-?[)D(](?= )|[。！？～][。！？～）]*+|[!?](?=[\u4e00-\u9fff])"
+    r"[.!?…。！？～:;](?:(?<=[.!?…])(?<![.!?…]{2})(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)"
+    r"[.!?…]*+[)*]{0,2}(?= |$)|(?<=[。！？～])[。！？～）]*+|(?<=[!?])(?=[\u4e00-\u9fff])"
+    r"|(?<= [:;])-?[)D(](?= ))"
 )
 _MARKS = " \t\r,.!:;…—–-，。！：；、～~*#"
 # A dot or a dash that touches a word is part of it: .env, --force.
@@ -85,12 +88,13 @@ class Sentence:
             self.cut(len(self.text.rstrip("?？吗 ")))
 
     def has(self, cue: str) -> re.Match[str] | None:
-        if cue not in self._found:
-            self._found[cue] = self.cues[cue].find(self.plain)
-        return self._found[cue]
+        found = self._found
+        if cue not in found:
+            found[cue] = self.cues[cue].search(self.plain, 0, LONGEST_SENTENCE)
+        return found[cue]
 
     def opens_with(self, cue: str) -> re.Match[str] | None:
-        return self.cues[cue].find(self.opening)
+        return self.cues[cue].search(self.opening)
 
     def skip(self, length: int) -> None:
         """Leave out the first characters, and the punctuation after them."""
@@ -136,46 +140,66 @@ def spoken_lines(text: str) -> Iterator[tuple[int, int]]:
                 # Output has plain sentences too: they go with the rest of its paragraph.
                 at = _paragraph_end(text, at, end) if _OUTPUT.match(line) else at
             elif line and not _is_recalled(line):
-                colon = _paste_colon(line, more=text.count("\n", at, min(end, at + 2000)) > 2)
+                colon = _paste_colon(line, text[at : min(end, at + 2000)])
                 yield first, first + colon if colon else at
                 at = _paste_end(text, first + colon, end) if colon else at
             at = max(at, found.end())
 
 
-def sentences(text: str, lines: list[tuple[int, int]]) -> Iterator[Sentence]:
-    """The sentences of these lines. A change of subject after a comma starts a new one."""
+def sentences(text: str, lines: Iterable[tuple[int, int]], sign: str = "") -> Iterator[Sentence]:
+    """The sentences of these lines. A change of subject after a comma starts a new one.
+
+    With a `sign`, only the sentences that have this cue are read, and the one after each.
+    """
     for start, end in lines:
         bullet = _BULLET.match(text, start, end)
         at = bullet.end() if bullet else start
         line = text[at:end]
-        plain = cues.plain(line)
-        begin = 0
-        for stop in [*(found.end() for found in _END.finditer(plain)), len(line)]:
-            whole = plain[begin:stop]
-            breaks = cues.of_text(whole)["break"].find_all(whole) if _has_comma(whole) else []
-            for cut in [*(begin + found.start() for found in breaks), stop]:
-                piece = line[begin:cut].strip()
-                if piece:
-                    first = line.index(piece[0], begin)
-                    seen = plain[first : first + len(piece)]
-                    yield Sentence(piece, seen, at + first, start, listed=bool(bullet))
-                begin = cut
+        plain, follows = cues.plain(line), False
+        for begin, stop in sentence_spans(plain):
+            language = cues.of_text(line[begin:stop])
+            if sign:
+                wanted, follows = follows, bool(language[sign].find(plain[begin:stop]))
+                if not (wanted or follows):
+                    continue
+            cuts = [
+                begin + found.start() for found in language["break"].find_all(plain[begin:stop])
+            ]
+            for first, last in pairwise([begin, *cuts, stop]):
+                piece = line[first:last].rstrip()
+                seen = plain[first : first + len(piece)]
+                yield Sentence(
+                    piece, seen, at + first, start, listed=bool(bullet), language=language
+                )
+
+
+def sentence_spans(line: str) -> Iterator[tuple[int, int]]:
+    """Where each sentence of one line starts and ends."""
+    at = 0
+    while first := _WORD.search(line, at):
+        end = _END.search(line, first.start())
+        at = end.end() if end else len(line)
+        yield first.start(), at
+
+
+def unbulleted(line: str) -> str:
+    bullet = _BULLET.match(line)
+    return line[bullet.end() :] if bullet else line
 
 
 def sentences_of(text: str) -> list[Sentence]:
     return list(sentences(text, list(spoken_lines(text))))
 
 
-def _has_comma(text: str) -> bool:
-    return "," in text or "，" in text or ";" in text or "；" in text
-
-
 def _is_recalled(line: str) -> bool:
     return "m-" in line and bool(_BULLET.match(line) and MEMORY_ID.search(line))
 
 
-def _paste_colon(line: str, *, more: bool) -> int:
-    """How much of `line` announces a paste that has no marks. `more` says that lines follow."""
+def _paste_colon(line: str, following: str) -> int:
+    """How much of `line` announces a paste that has no marks."""
+    if ":" not in line and "：" not in line:
+        return 0
+    more = following.count("\n") > 2
     colon = _COLON.search(line, 0, LONGEST_SENTENCE)
     if line[-1] in ":：" and not (colon and more):
         end = len(line)
@@ -183,7 +207,10 @@ def _paste_colon(line: str, *, more: bool) -> int:
         end = colon.end()
     else:
         return 0
-    *_, intro = sentences(line[:end], [(max(0, end - 160), end)])
+    head = line[max(0, end - 160) : end]
+    if not cues.of_text(head)["paste_intro"].find(cues.lowered(head)):
+        return 0
+    intro = [Sentence(head, cues.plain(head)), *sentences(head, [(0, len(head))])][-1]
     if intro.has("explicit") or not intro.has("paste_intro"):
         return 0
     if intro.has("quoting"):

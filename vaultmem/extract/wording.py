@@ -23,6 +23,7 @@ _FILE = re.compile(
     r"|md|toml|ya?ml|json|ini|cfg|lock|html|s?css|vue|svelte|tf|proto|gradle|xml|txt))"
 )
 _PRODUCT = re.compile(r"(?:node|next|nuxt|vue|react|three|d3|chart|express|moment|day)\.js", re.I)
+_LINE_NUMBER = re.compile(r"(?::\d+){1,2}$")
 _HOST = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev|cn)/")
 
 
@@ -77,13 +78,18 @@ def _prose(parts: Sequence[str], language: Cues) -> str:
 def files_named(text: str) -> tuple[str, ...]:
     """The paths in `text` that can be files of the project."""
     found: dict[str, None] = {}
-    for word in _WORD.findall(text):
-        path = word[:200].replace("\\", "/").lstrip("@").removeprefix("./").rstrip(".:")
-        path = re.sub(r"(?::\d+)+$", "", path) if ":" in path else path
-        outside = path.startswith("/") or ".." in path or _HOST.match(path)
-        if not outside and _FILE.fullmatch(path) and not _PRODUCT.fullmatch(path):
-            found[path] = None
+    for word in text.split():
+        for path in _WORD.findall(word) if "." in word[:-1] or "file" in word else ():
+            if len(path) <= 200 and (path := _project_file(path)):
+                found[path] = None
     return tuple(found)[:MOST_FILES]
+
+
+def _project_file(word: str) -> str:
+    path = word.replace("\\", "/").lstrip("@").removeprefix("./").rstrip(".:")
+    path = _LINE_NUMBER.sub("", path)
+    outside = path.startswith("/") or ".." in path or _HOST.match(path)
+    return path if not outside and _FILE.fullmatch(path) and not _PRODUCT.fullmatch(path) else ""
 
 
 def shortened(text: str, limit: int) -> str:

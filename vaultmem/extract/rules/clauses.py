@@ -41,7 +41,10 @@ class Thought:
         self._whole, self.clauses, self.mood = whole, clauses, mood
 
     def has(self, cue: str) -> bool:
-        return any(clause.has(cue) for clause in self.clauses)
+        for clause in self.clauses:  # noqa: SIM110 - a generator costs more than the cue does.
+            if clause.has(cue):
+                return True
+        return False
 
     def opens_with(self, cue: str) -> bool:
         return bool(self.clauses[0].opens_with(cue))

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from vaultmem.cues import LONGEST_SENTENCE
 from vaultmem.extract.rules.weighing import is_particular
-from vaultmem.extract.spoken import Sentence, sentences_of
+from vaultmem.extract.spoken import Sentence, sentences, spoken_lines
 from vaultmem.extract.wording import Finding, title_and_detail
 from vaultmem.memory import MemoryType, Origin
 
 #: A diagnosis comes first in a reply.
-OPENING = 900
+OPENING = 600
 ENOUGH = 4
 
 _FOR = {"quirk": 2, "constraint": 1, "outside": 1, "consequence": 1}
@@ -17,7 +17,8 @@ _FOR = {"quirk": 2, "constraint": 1, "outside": 1, "consequence": 1}
 
 def lesson(text: str) -> Finding | None:
     """The lasting cause that a reply to a report of trouble gives, if it gives one."""
-    said = [sentence for sentence in sentences_of(text[:OPENING])[:5] if not sentence.listed]
+    text = text[:OPENING]
+    said = [each for each in sentences(text, spoken_lines(text), "lesson") if not each.listed]
     for sentence in said:
         if lead := sentence.has("cause_lead"):
             sentence.skip(lead.end())

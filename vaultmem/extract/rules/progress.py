@@ -17,7 +17,7 @@ NAMED = 0.6
 
 def finishes(text: str, items: list[str]) -> list[str]:
     """Those of the open items that `text` reports as done."""
-    text = text[:OPENING]
+    text = text[:OPENING] if items else ""
     lowered = cues.lowered(text)
     near = [item for item in items if _is_named(item, lowered)]
     if not near:
@@ -57,5 +57,5 @@ def _roots(item: str) -> tuple[str, ...]:
 
 @lru_cache(1)
 def _verbs() -> frozenset[str]:
-    listed = (cues.of_language(language).words("chore") for language in ("en", "zh"))
+    listed = (cues.of_language(language).words("chore") for language in cues.LANGUAGES)
     return frozenset(term for words in listed for term in content(" ".join(words)))

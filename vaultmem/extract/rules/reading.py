@@ -51,7 +51,9 @@ def _reply(turns: Sequence[Turn], at: int) -> str:
 def _from_person(text: str, asked: str, proposed: str, reply: str) -> Iterator[Finding]:
     lines = list(spoken_lines(text))
     specification = sum(end - start for start, end in lines) > LONG_TURN
-    said = list(sentences(text, lines))
+    # Most of a specification cannot become a memory, so only sentences with a sign of one are read.
+    skim = specification and not _may_request(text)
+    said = list(sentences(text, lines, "standing" if skim else ""))
     if not said:
         return
     language, opening = cues.of_text(reply), cues.plain(reply)
@@ -64,7 +66,7 @@ def _from_person(text: str, asked: str, proposed: str, reply: str) -> Iterator[F
         replaced=bool(language["replacement"].find(opening)),
     )
     free = 0
-    if proposed and (answer := answer_to(proposed, asked, text, said[0])):
+    if proposed and not skim and (answer := answer_to(proposed, asked, text, said[0])):
         answer.reverses |= setting.replaced and not answer.minor
         yield answer
         setting = replace(setting, question="")
@@ -74,6 +76,12 @@ def _from_person(text: str, asked: str, proposed: str, reply: str) -> Iterator[F
         yield finding
         free, setting = taken.stop, replace(setting, question="")
     yield from stated(text, said[free:], setting)
+
+
+def _may_request(text: str) -> bool:
+    lowered = text.lower()
+    listed = (cues.of_language(language).words("asking") for language in cues.LANGUAGES)
+    return any(word.replace("_", " ") in lowered for words in listed for word in words)
 
 
 def candidate(finding: Finding, turn: Turn, session: str) -> Candidate:
