@@ -73,7 +73,7 @@ def run(space: Workspace, job: queue.Job) -> None:
         tomorrow = dates.start_of(dates.local_day(dates.now()) + timedelta(days=1))
         raise queue.Postponed(reached.message, reached.hint, tomorrow.timestamp()) from None
     finally:
-        reading.close()
+        reading.write_note()
 
 
 def estimate(space: Workspace, sessions: Iterable[str]) -> Estimate:
@@ -129,6 +129,8 @@ class _Reading:
                 continue
             with changing(self.space, self.vault):
                 self._keep(record, step, request, summary)
+                if step.end.position == record.extracted:
+                    self.write_note()
             skipped = None
         if skipped:
             raise skipped[1]
@@ -144,10 +146,11 @@ class _Reading:
         end = Place(place.position + window.done, window.offset)
         return Step(place, end, turns[: window.done + bool(window.offset)], window.turns)
 
-    def close(self) -> None:
-        """Write the note: the model's as far as it has read, and the rules' from there on."""
+    def write_note(self) -> None:
+        """The model's as far as it has read, and the rules' from there on."""
         if not self._has_advanced:
             return
+        self._has_advanced = False
         with changing(self.space, self.vault):
             record = self.vault.journal.session(self.session)
             if record and self._may_rewrite_note(record):

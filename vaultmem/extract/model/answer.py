@@ -12,40 +12,37 @@ from vaultmem.memory import MemoryType
 
 LINE_LENGTH = 300
 NOTE_LINES = 8
-MOST_MEMORIES = 24
+MOST_MEMORIES = 40
 
-# The limits keep a small model from rambling. An answer that passes them is cut, not refused.
-Line = Annotated[str, Meta(extra_json_schema={"maxLength": LINE_LENGTH})]
-Word = Annotated[str, Meta(extra_json_schema={"maxLength": 40})]
-Lines = Annotated[list[Line], Meta(extra_json_schema={"maxItems": NOTE_LINES})]
-Words = Annotated[list[Word], Meta(extra_json_schema={"maxItems": NOTE_LINES})]
+# The limit keeps a small model from rambling. An answer that passes it is cut, not refused.
+Lines = Annotated[list[str], Meta(extra_json_schema={"maxItems": NOTE_LINES})]
 
 
 # The evidence comes first, so that a model writes the claim with the quote in view.
 class Item(Struct, forbid_unknown_fields=True):
     turn: int
-    quote: Line
-    title: Line
-    reason: Line
+    quote: str
+    title: str
+    reason: str
     type: MemoryType
-    tags: Words
+    tags: Lines
     explicit: bool
     certain: bool
-    replaces: Words
+    replaces: Lines
 
 
 class Finished(Struct, forbid_unknown_fields=True):
-    label: Word
-    quote: Line
+    label: str
+    quote: str
 
 
 class Note(Struct, forbid_unknown_fields=True):
-    title: Line
-    background: Line
+    title: str
+    background: str
     discussion: Lines
     conclusions: Lines
     open_items: Lines
-    tags: Words
+    tags: Lines
 
 
 class Answer(Struct, forbid_unknown_fields=True):

@@ -19,6 +19,7 @@ from vaultmem.extract.model.answer import (
 )
 from vaultmem.extract.model.backend import Nonsense
 from vaultmem.extract.model.prompt import labelled
+from vaultmem.extract.spoken import sentences_of
 from vaultmem.extract.summarizer import Request, Summary
 from vaultmem.extract.wording import files_named, shortened
 from vaultmem.memory import Candidate, Memory, MemoryType, Origin
@@ -56,8 +57,14 @@ class _Evidence:
 
     def summary(self, answer: Answer) -> Summary:
         checked = [candidate for item in answer.memories if (candidate := self._candidate(item))]
-        if answer.memories and not checked:
-            raise Nonsense("The model talked nonsense: no memory that it gave has a true quote.")
+        labels = [label for item in answer.memories for label in item.replaces]
+        labels += [item.label for item in answer.finished]
+        invented = (
+            len(answer.memories) - len(checked) + sum(one not in self.known for one in labels)
+        )
+        # What passes the check in an answer that is mostly false passes it by chance.
+        if invented > len(checked):
+            raise Nonsense("The model talked nonsense: most of its answer is not in the session.")
         wanted = [one for one in checked if one.explicit or self.request.level != Level.EXPLICIT]
         distinct = {candidate.title.casefold(): candidate for candidate in wanted}
         return Summary(
@@ -71,13 +78,19 @@ class _Evidence:
         return [content(turn.text) for turn in self.turns]
 
     def _candidate(self, item: Item) -> Candidate | None:
-        found = self._quoted(item.quote, (Role.USER,), item.turn)
+        # A trap that the agent ran into is kept as its own note, which is no rule and retires nothing.
+        roles = tuple(Role) if item.type is MemoryType.GOTCHA else (Role.USER,)
+        found = self._quoted(item.quote, roles, item.turn)
         title, reason = self._line(item.title), self._line(item.reason)
         if not found:
             return None
         position, quote = found
+        turn = self.turns[position]
+        is_person = turn.role is Role.USER
+        if title.endswith(("?", "？")) or _is_in_question(quote, turn.text):
+            return None
         nearby = set().union(*self._contents[max(0, position - BEFORE) : position + AFTER + 1])
-        labels = dict.fromkeys(item.replaces)
+        labels = dict.fromkeys(item.replaces if is_person else ())
         replaced = [self.known[label] for label in labels if label in self.known]
         # The new memory may take its subject from the one that it replaces, but not all its words.
         borrowed = set().union(*(content(old.title) for old in replaced))
@@ -85,20 +98,19 @@ class _Evidence:
             return None
         subject = nearby | content(title)
         needs_review = any(old.pinned or not content(old.text) & subject for old in replaced)
-        turn = self.turns[position]
         return Candidate(
             title=title,
             detail=reason if _is_supported(reason, self._everything) else "",
             quote=quote,
             type=item.type,
-            origin=Origin.USER,
+            origin=Origin.USER if is_person else Origin.ASSISTANT,
             created=turn.time,
             session=self.request.session,
             turn=turn.id,
             tags=self._tags(item.tags),
             files=files_named(f"{title} {quote}"),
             branch=turn.branch,
-            explicit=item.explicit,
+            explicit=item.explicit and is_person,
             replaces=tuple(old.id for old in replaced),
             doubtful=not item.certain or needs_review,
         )
@@ -160,6 +172,14 @@ class _Evidence:
 def _is_supported(line: str, said: set[str]) -> bool:
     used = content(line)
     return bool(used) and len(used & said) >= SUPPORT * len(used)
+
+
+def _is_in_question(quote: str, text: str) -> bool:
+    """Whether the quote is part of one sentence, and that one only asks."""
+    start = text.find(quote)
+    end = start + len(quote)
+    around = [one for one in sentences_of(text) if one.start < end and start < one.end]
+    return len(around) == 1 and bool(around[0].has("question")) and around[0].text[-1:] in "?？"
 
 
 def _pattern_of(quote: str) -> re.Pattern[str] | None:

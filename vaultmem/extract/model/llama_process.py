@@ -8,8 +8,11 @@ import sys
 from threading import Timer
 from typing import Any
 
-NO_LIBRARY, NO_MODEL = 3, 4
-LONGEST_ANSWER = 2_500
+NO_LIBRARY, NO_MODEL, RAMBLED = 3, 4, 5
+#: In tokens, and in characters.
+LONGEST_ANSWER, LONGEST_STRING = 3_000, 300
+#: So many characters, written a third time, are a loop.
+LOOP_LENGTH = 240
 #: Room for what the model's chat template adds.
 TEMPLATE_TOKENS = 256
 
@@ -34,19 +37,38 @@ def main() -> int:
         model = Llama(task["file"], n_ctx=context, n_gpu_layers=-1, verbose=False)
     except ValueError:
         return NO_MODEL
-    # Compiled here because `response_format` falls back to any JSON, silently, if this fails.
-    grammar = LlamaGrammar.from_json_schema(json.dumps(task["schema"]), verbose=False)
-    completion: Any = model.create_chat_completion(
+    chunks: Any = model.create_chat_completion(
         [
             {"role": "system", "content": task["instructions"]},
             {"role": "user", "content": task["material"]},
         ],
-        grammar=grammar,
+        # `response_format` would fall back to any JSON, silently, if the schema did not compile.
+        grammar=LlamaGrammar.from_string(_grammar(task["schema"]), verbose=False),
         temperature=0.2,
         max_tokens=LONGEST_ANSWER,
+        stream=True,
     )
-    sys.stdout.buffer.write(completion["choices"][0]["message"]["content"].encode())
+    text = ""
+    for chunk in chunks:
+        choice = chunk["choices"][0]
+        text += choice["delta"].get("content") or ""
+        # A small model that has begun to loop would go on for minutes.
+        if choice["finish_reason"] == "length" or text.count(text[-LOOP_LENGTH:] or "-") > 2:
+            return RAMBLED
+    sys.stdout.buffer.write(text.encode())
     return 0
+
+
+def _grammar(schema: dict[str, Any]) -> str:
+    """The schema as GBNF, with strings that end and hold no raw control character.
+
+    `maxLength` cannot say the first: it becomes nested groups, too deep for llama.cpp to parse.
+    """
+    from llama_cpp.llama_grammar import json_schema_to_gbnf
+
+    rules: str = json_schema_to_gbnf(json.dumps(schema))
+    rules = rules.replace("char*", f"char{{0,{LONGEST_STRING}}}")
+    return rules.replace(r'[^"\\]', r'[^"\\\x00-\x1F]')
 
 
 if __name__ == "__main__":
