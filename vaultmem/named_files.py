@@ -43,7 +43,7 @@ class NamedFiles:
 
     def naming(self, path: str) -> list[str]:
         """The ids of the memories that may name `path`, which is relative to the work tree."""
-        found = {}
+        found: dict[str, None] = {}
         for name in names_for(path):
             mark, at = f" {_mark(name)} ", 0
             while (at := self._lines.find(mark, at + 1)) > 0:

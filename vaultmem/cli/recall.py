@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING
 
 import click
@@ -35,7 +36,7 @@ def recall(
     """
     from vaultmem.workflows.recall import recall_once
 
-    text = click.get_text_stream("stdin").read() if prompt == ("-",) else " ".join(prompt)
+    text = sys.stdin.read() if prompt == ("-",) else " ".join(prompt)
     space = open_space()
     recalled = recall_once(
         space, text, previous=previous, limit=limit, threshold=threshold, explain=explain

@@ -125,7 +125,8 @@ class _Table:
     def read(self, rows: list[int]) -> Vectors:
         with self._lock:
             raw = b"".join([self._bytes("embeddings", r * self._width, self._width) for r in rows])
-        return np.frombuffer(raw, np.int8).reshape(-1, self._width) * self._scales[rows, None]
+        values = np.frombuffer(raw, np.int8).reshape(-1, self._width)
+        return np.multiply(values, self._scales[rows, None], dtype=np.float32)
 
     def _bytes(self, tensor: str, offset: int, size: int) -> bytes:
         self._file.seek(self._starts[tensor] + offset)

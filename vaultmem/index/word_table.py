@@ -41,6 +41,8 @@ PIECES_A_SCRIPT = 45_000
 #: The commoner a piece, the less it says: this one, counted from the commonest, has half weight.
 HALF_WEIGHT_RANK = 200
 STOP_WORD_WEIGHT = 0.1
+#: A word that comes in several pieces is still one word.
+INSIDE_WORD_WEIGHT = 0.5
 #: No rarer piece is a stop word.
 COMMON_RANK = 10_000
 #: Row 0, which is all zeros.
@@ -153,7 +155,9 @@ def _weigh(vectors: NDArray[np.float32], by_script: dict[str, dict[str, int]]) -
     weights = ranks / (ranks + HALF_WEIGHT_RANK) / np.linalg.norm(vectors, axis=1).clip(1e-12)
     pieces = (piece for kept in by_script.values() for piece in kept)
     for row, piece in enumerate(pieces, 1):
-        if ranks[row] < COMMON_RANK and not keywords(piece):
+        if piece.startswith(INSIDE_WORD):
+            weights[row] *= INSIDE_WORD_WEIGHT
+        elif ranks[row] < COMMON_RANK and not keywords(piece):
             weights[row] *= STOP_WORD_WEIGHT
     vectors *= weights[:, None].astype(np.float32)
 

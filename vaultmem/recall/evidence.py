@@ -17,13 +17,18 @@ from vaultmem.index.reader import Index
 from vaultmem.index.vectors import Floats
 from vaultmem.memory import MemoryType
 from vaultmem.recall import examples
+from vaultmem.reconcile.stance import content
 
 #: What each signal is worth. They were fitted on the labelled projects in tests/data/projects.
 WORD, CHARACTER, SUBJECT, MEANING = 0.05, 0.025, 0.11, 0.06
 #: Two texts that are each this many spreads like one subject have that in common, at this worth.
 NEAR_SUBJECT, SHARED_NEARNESS = 1.5, 0.05
+#: The share of that which is left to a word like "use" or "always", of which any rule is made.
+LIGHT = 0.3
+#: What a memory gains by having all of a prompt's words. Half of them give a quarter of it.
+COVERAGE = 0.3
 #: Where the model cannot speak, words and subjects stand in for it.
-WITHOUT_MEANING = 1.3
+WITHOUT_MEANING = 1.5
 #: A small vault cannot tell which words are common, so the example prompts count as memories too:
 #: this many of them, each at this weight.
 PRIOR_MEMORIES, EXAMPLE_WEIGHT = 50, 1 / 3
@@ -49,9 +54,13 @@ class Question:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.terms = dict.fromkeys(words.characters(text), CHARACTER)
         keywords = dict.fromkeys(words.keywords(text), WORD)
-        self.terms = {t: w for t, w in (self.terms | keywords).items() if t not in words.STOP_WORDS}
+        weights = dict.fromkeys(words.characters(text), CHARACTER) | keywords
+        self.terms = {
+            term: weight * (1 if content(term) else LIGHT)
+            for term, weight in weights.items()
+            if term not in words.STOP_WORDS
+        }
         self.subjects = examples.subjects_of(set(self.terms))
         # Each further word is one more chance of a coincidence.
         self._damping = (len(keywords) + 1) ** -0.25
@@ -59,9 +68,13 @@ class Question:
     def weigh(self, index: Index, embedder: Embedder | None) -> Evidence:
         """The evidence for those of the active memories in `index` that may have any."""
         by_words, by_subjects = np.zeros((2, index.size), np.float32)
+        possible = 1e-9
         for term, weight in self.terms.items():
             rows = _active(index, index.postings(term)[0])
-            by_words[rows] += weight * _rarity(index, term, rows)
+            worth = weight * _rarity(index, term, rows)
+            by_words[rows] += worth
+            possible += worth
+        by_words += COVERAGE * np.square(by_words / np.float32(possible))
         for subject in self.subjects:
             rows = rows_about(index, subject)
             by_subjects[rows] += SUBJECT * _rarity(index, subject, rows)
@@ -72,7 +85,7 @@ class Question:
         covered = np.zeros(len(rows), bool)
         if embedder and query is not None:
             vectors = index.vectors(rows)
-            covered = vectors.any(axis=1)
+            covered |= vectors.any(axis=1)
             unspaced = "CJK" in embedder.model.scripts and bool(words.characters(self.text))
             meaning = _background(embedder, unspaced).likeness(vectors, query) * covered
         scale = scale * np.where(covered, 1, WITHOUT_MEANING)

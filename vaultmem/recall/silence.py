@@ -19,11 +19,11 @@ from vaultmem.recall.evidence import Question
 BAR = 0.25
 #: How far wording moves the bar, and the limits of that: enough evidence beats any wording, and no
 #: wording makes up for none.
-LEANING, LOWEST_BAR, HIGHEST_BAR = 0.3, 0.115, 0.9
+LEANING, LOWEST_BAR, HIGHEST_BAR = 0.3, 0.115, 0.8
 #: The best of more memories, or of more parts of a prompt, scores higher by chance alone.
 CROWD, USUAL_COUNT = 0.06, 15
 #: A handful of memories covers little of a project's work, so a faint match is likelier chance.
-SPARSE = 0.2
+SPARSE = 0.16
 #: A memory with less than this share of the best one's evidence is left out.
 SHARE_OF_BEST = 0.25
 #: Evidence this far past the bar gives a confidence of 0.73.

@@ -11,6 +11,7 @@ from vaultmem.files import stamp
 from vaultmem.render import recalled
 from vaultmem.render.brief import Item
 from vaultmem.vault.store import Vault
+from vaultmem.workflows import stale
 from vaultmem.workflows.stated import Stated, overruled
 from vaultmem.workflows.workspace import Entry, Workspace
 
@@ -58,7 +59,7 @@ class Offer:
         self._limit = limit
         self._lines: dict[str, str] = {}
         self._verdicts: list[Verdict] = []
-        self._files_gone = lambda vault, memory: False
+        self._files_gone = stale.files_gone(space)
 
     @property
     def is_full(self) -> bool:

@@ -11,6 +11,7 @@ from vaultmem.agents.claude_code.prompts import typed_words
 from vaultmem.errors import VaultmemError
 from vaultmem.projects import Project
 from vaultmem.session import Role
+from vaultmem.workflows import stale
 from vaultmem.workflows.file_recall import list_named_files, recall_files
 from vaultmem.workflows.offering import Offer, Recalled
 from vaultmem.workflows.stated import CLAUDE_CODE
@@ -63,7 +64,7 @@ def recall(
             shelf = shelves[match.shelf]
             if (explain or match.confidence >= threshold) and (m := shelf.index.memory(match.row)):
                 entry = Entry(shelf.vault, m)
-                found.append((match.scaled(0.7 if offer.files_gone(entry) else 1), entry))
+                found.append((match.scaled(stale.WEIGHT if offer.files_gone(entry) else 1), entry))
         for match, entry in sorted(found, key=lambda one: -one[0].margin):
             reasons = match.reasons(shelves[match.shelf].index) if explain else None
             offer.consider(entry, silence.objection(match, matches[0], threshold), reasons)
