@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import json
 import os
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
 from vaultmem import places
-from vaultmem.agents import json_text
+from vaultmem.agents import json_text, toml_text
 from vaultmem.errors import VaultmemError
 from vaultmem.files import read_json, write_file, write_json
 
@@ -73,7 +74,10 @@ class Edits:
         if document.data == _parse(path, text):
             return
         if path.suffix == ".toml":
-            self.put(path, bom + _toml_text(text, document.data))
+            try:
+                self.put(path, bom + toml_text.rewrite(text, document.data))
+            except ValueError:
+                _refuse(path, "each MCP server needs a [table] of its own, with a key on one line")
         else:
             self.put(path, bom + json_text.rewrite(text if text.strip() else "{}\n", document.data))
 
@@ -154,10 +158,8 @@ def _parse(path: Path, text: str) -> dict[str, Any]:
     try:
         text.encode()
         if path.suffix == ".toml":
-            import tomlkit
-
-            return tomlkit.parse(text)
-        data = json.loads(text) if text.strip() else {}
+            return tomllib.loads(text)
+        data = json.loads(text, parse_constant=int) if text.strip() else {}  # NaN is not JSON.
     except UnicodeError:
         _refuse(path, "it is not UTF-8")
     except (ValueError, RecursionError) as error:
@@ -165,15 +167,6 @@ def _parse(path: Path, text: str) -> dict[str, Any]:
     if not isinstance(data, dict):
         _refuse(path, "it should hold one JSON object")
     return data
-
-
-def _toml_text(before: str, data: dict[str, Any]) -> str:
-    import tomlkit
-
-    # A table is added after a blank line, which would otherwise outlast it.
-    body = tomlkit.dumps(data).rstrip("\r\n")
-    ending = before[len(before.rstrip("\r\n")) :] if before else "\n"
-    return body + ending if body else ""
 
 
 def _is_blank(text: str) -> bool:

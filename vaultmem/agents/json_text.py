@@ -17,7 +17,8 @@ class _Member(NamedTuple):
     head: str
     text: str
     trail: str
-    key: str | None
+    #: None in an array.
+    key: Any
     value: Any
 
 
@@ -57,10 +58,12 @@ class _Layout(NamedTuple):
         elif len(new) == len(members):
             kept = [self.change(*pair) for pair in zip(members, new, strict=True)]
         else:
-            kept = [
-                next((m for m in members if m.value == item), None) or self.add(usual, None, item)
-                for item in new
-            ]
+            kept, rest = [], members
+            for item in new:
+                at = next((n for n, member in enumerate(rest) if member.value == item), None)
+                kept.append(self.add(usual, None, item) if at is None else rest[at])
+                rest = rest if at is None else rest[at + 1 :]
+        kept[-1] = kept[-1]._replace(trail="")
         kept[0] = kept[0]._replace(lead=members[0].lead)
         inside = ",".join(m.lead + m.head + m.text + m.trail for m in kept)
         return text[0] + inside + like.trail + text[-1]

@@ -20,7 +20,7 @@ def argv() -> list[str]:
     """This very install, by a path that works whatever the agent's PATH is."""
     started = Path(sys.argv[0]).absolute()
     # Links are kept: the one that pipx or uv puts on PATH outlives an upgrade.
-    folders = [started.parent] if started.stem == NAME else []
+    folders = [str(started.parent)] if started.stem == NAME else []
     for folder in (*folders, sysconfig.get_path("scripts")):
         if script := shutil.which(NAME, path=folder):
             return [Path(script).as_posix()]

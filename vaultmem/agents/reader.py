@@ -30,6 +30,7 @@ class Reader(ABC):
         #: The arguments stand in until the records give a session and a time.
         self.session = session
         self.time = time
+        self.is_timed = False
         #: The folder that the agent was started in.
         self.cwd = ""
         self.title = ""
@@ -55,6 +56,7 @@ class Reader(ABC):
             moment = datetime.fromisoformat(as_text(stamp))
             if 1970 < moment.year < 9000:
                 self.time = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+                self.is_timed = True
 
     def turn(self, turn_id: str, role: Role, text: str, files: Sequence[str] = ()) -> list[Turn]:
         """A list of one turn, or of none if there is nothing in it."""

@@ -89,7 +89,7 @@ def _identify(path: Path, file: BinaryIO) -> tuple[str, Reader] | None:
         for name, reader in readers.items():
             turns = _read(reader, line)
             is_empty &= not line.strip() or (turns is None and _is_unfinished(line))
-            if reader.recognised and reader.cwd:
+            if reader.recognised and reader.cwd and reader.is_timed:
                 return name, reader
     found = next(((name, reader) for name, reader in readers.items() if reader.recognised), None)
     if not found and not is_empty:

@@ -125,6 +125,7 @@ class ClaudeCodeReader(Reader):
                 raise
             return ()
         self._take_context(record)
+        self._take_title(record)
         if record.is_sidechain or record.type not in ("user", "assistant", "attachment"):
             return ()
         turn_id = as_text(record.uuid) or made_id(self.session.encode(), line.strip())
@@ -146,16 +147,14 @@ class ClaudeCodeReader(Reader):
             is_message = record.type in ("user", "assistant") and record.message is not None
             has_ids = record.session_id or record.leaf_uuid
             self.recognised = bool(is_message or has_ids or record.type == "file-history-snapshot")
-        if record.timestamp and record.type in ("user", "assistant", "attachment"):
+        if record.cwd or record.type in ("user", "assistant"):
             self.set_time(record.timestamp)
             self.session = as_text(record.session_id) or self.session
             self.branch = as_text(record.git_branch) or None
-        elif record.message:
-            self.session = as_text(record.session_id) or self.session
-        if not self.cwd and is_folder_name(as_text(record.cwd)):
-            self.cwd = record.cwd
-            self.session = as_text(record.session_id) or self.session
-            self.set_time(record.timestamp)
+            if not self.cwd and is_folder_name(as_text(record.cwd)):
+                self.cwd = record.cwd
+
+    def _take_title(self, record: _Record) -> None:
         if record.custom_title:
             self.title, self._is_named = as_text(record.custom_title), True
         elif record.ai_title and not self._is_named:
