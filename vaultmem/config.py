@@ -75,7 +75,8 @@ def check_saved(key: str, value: object) -> Any:
 
 def resolve(values: dict[str, Any]) -> Settings:
     checked = {key: check(key, value) for key, value in values.items() if key in FIELDS}
-    return Settings(**checked | {"capture": snapshot.captures(values)})
+    checked["capture"] = snapshot.captures(values)
+    return Settings(**checked)
 
 
 def check(key: str, value: object) -> Any:

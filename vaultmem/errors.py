@@ -19,7 +19,7 @@ def explain(error: BaseException) -> VaultmemError:
             f"Could not use {error.filename or 'a file'}: {error.strerror or error}.",
             hint="Check the path, its permissions and the free disk space, then try again.",
         )
-    # SQLite words its failures without the data; it is known by name so that hooks need not load it.
+    # SQLite words its failures without the data. It is known by name, so hooks need not load it.
     if type(error).__module__ == "sqlite3":
         return VaultmemError(
             f"Could not use the journal or the catalog: {error}.",

@@ -98,6 +98,8 @@ class Memory(Claim, frozen=True, kw_only=True, omit_defaults=True):
     reviewed: datetime | None = None
     #: Who shared it with a team.
     author: str | None = None
+    #: The values of the front matter keys that are its owner's own. They are searched too.
+    properties: str = ""
 
     @property
     def is_active(self) -> bool:

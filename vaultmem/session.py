@@ -14,7 +14,7 @@ class Role(StrEnum):
 
 
 class Turn(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """One message by the person or the agent. Tool output and the client's own text are no turns."""
+    """One message by the person or the agent. Tool output and the client's text are no turns."""
 
     #: The same in every copy of the conversation.
     id: str

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 import click
 
 from vaultmem.cli.options import TYPES, choice, format_option, open_space
@@ -27,7 +29,7 @@ def remember(
     from vaultmem.workflows.remember import MOST_CHARACTERS, remember
 
     if text == "-":
-        text = click.get_text_stream("stdin").read(MOST_CHARACTERS + 1)
+        text = sys.stdin.read(MOST_CHARACTERS + 1)
     space = open_space()
     entry = remember(
         space, text, type=kind, tags=tags, supersedes=supersedes, collection=collection

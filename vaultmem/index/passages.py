@@ -95,7 +95,8 @@ def keywords_of(memory: Memory) -> str:
     title = memory.title.lower()
     name_words = [word for word in re.split(r"[-\s]", name) if word.lower() not in title]
     quote = "" if memory.quote in memory.text else memory.quote
-    return " ".join([*name_words, *memory.tags, *memory.files, quote])
+    others = [memory.properties, memory.author or ""]
+    return " ".join([*name_words, *memory.tags, *memory.files, quote, *others])
 
 
 def text_of(note: SessionNote) -> str:

@@ -60,6 +60,6 @@ def _find(text: str) -> list[re.Match[str]]:
         line = text.count("\n", 0, found[-1].start()) + 1
         raise BrokenBlock(
             f"the vaultmem marker on line {line} is not one of a single pair",
-            hint="Delete the markers and the generated text between them; the block is written again.",
+            hint="Delete the markers and the generated text between them. It is written again.",
         )
     return found

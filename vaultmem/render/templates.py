@@ -22,7 +22,7 @@ _ACTIVE = re.compile(r"(`[^`]*`)|(^[#>]|<(?=[a-zA-Z!/?])|(?<=[\[!])\[)")
 
 
 def render(name: str, language: str, **values: object) -> str:
-    """A user's template is read only from the vaultmem home: a vault's files may be a stranger's."""
+    """A user's template is read from the vaultmem home alone: a vault may be a stranger's."""
     own = Path(places.home("templates", name))
     topic = f"template {name}"
     if own.is_file():

@@ -18,8 +18,9 @@ from vaultmem.vault.fields import Fields
 FOLDERS = ("adr", "adrs", "decisions", "architecture/decisions", "architecture/adr")
 OUTCOMES = ("decision outcome", "decision", "决策结果", "决策", "决定")
 STATUSES = {
-    Status.SUPERSEDED: r"super[sc]eded|deprecated|rejected|obsolete|withdrawn|replaced by|已?(废弃|取代|拒绝)",
-    Status.ACTIVE: r"accepted|approved|adopted|decided|implemented|super[sc]edes|已?(接受|通过|采纳)",
+    Status.SUPERSEDED: r"super[sc]eded|deprecated|rejected|obsolete|withdrawn|replaced by"
+    r"|废弃|被.*取代|已取代|拒绝",
+    Status.ACTIVE: r"accepted|approved|adopted|decided|implemented|super[sc]edes|接受|通过|采纳",
 }
 
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.S)

@@ -18,7 +18,7 @@ MOST_LINE_BYTES = 64 * 1024 * 1024
 
 
 class Line(msgspec.Struct, kw_only=True, omit_defaults=True):
-    """What `import` needs of a line. `export` adds the keys of `--format json` for other readers."""
+    """What `import` needs of a line. For other readers it has the keys of `--format json` too."""
 
     vaultmem: int
     kind: Literal["memory", "session", "archive", "tombstone", "turn"]

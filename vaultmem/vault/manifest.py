@@ -1,4 +1,4 @@
-"""vault.yaml: what a vault says about itself. It may come from a remote, so it holds no settings."""
+"""vault.yaml: what a vault says about itself. It may come from a remote, so it has no settings."""
 
 from __future__ import annotations
 

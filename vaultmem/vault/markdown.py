@@ -96,5 +96,5 @@ def _check_limits(source: str, first_line: int) -> None:
             anchored[anchor] = values - before
         if len(unclosed) > MAX_DEPTH or values > MAX_VALUES:
             limit = f"{MAX_VALUES:,} values" if values > MAX_VALUES else f"{MAX_DEPTH} levels"
-            line = first_line + event.start_mark.line
+            line = first_line + (event.start_mark.line if event.start_mark else 0)
             raise UnreadableNote(f"the front matter is over the limit of {limit}", line)

@@ -26,6 +26,7 @@ STATUSES: Mapping[str, Status] = {
 TYPES = {name: kind for kind in MemoryType for name in (kind.value, f"{kind}s")}
 ORIGINS = {origin.value: origin for origin in Origin}
 
+_OURS = {*Memory.__struct_fields__, "tag", "date"} - {"path", "detail", "quote", "properties"}
 _HEADING = re.compile(r"#{1,6}[ \t]+")
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.S)
 _INLINE_TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*)")
@@ -63,6 +64,7 @@ def read(
         closed=fields.moment("closed"),
         reviewed=fields.moment("reviewed", quiet=True),
         author=fields.text("author"),
+        properties=" ".join(text for key in keys if key not in _OURS for text in fields.texts(key)),
     )
     return memory, fields.doubts
 

@@ -17,6 +17,7 @@ SUMMARIES = "summaries"
 REPORTS = "reports"
 DECISIONS_PAGE = "long_term/decisions.md"
 HOME_PAGE = "Home.md"
+GENERATED = (f"{SUMMARIES}/", DECISIONS_PAGE, HOME_PAGE)
 MANIFEST = "vault.yaml"
 
 SLUG_BYTES = 60

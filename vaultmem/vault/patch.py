@@ -79,7 +79,7 @@ def spans(text: str) -> list[Span]:
     found: list[Span] = []
     depth, is_key = 0, True
     for event in yaml.parse(source, Loader=yaml.BaseLoader):  # The C parser counts bytes.
-        start, end = offset + event.start_mark.index, offset + event.end_mark.index
+        start, end = (offset + mark.index for mark in (event.start_mark, event.end_mark) if mark)
         if depth == 1 and isinstance(event, yaml.NodeEvent):
             if is_key:
                 found.append(Span(getattr(event, "value", "").lower(), start, end, end))

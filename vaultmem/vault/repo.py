@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
+from typing import cast
 
 from vaultmem.dates import iso
 from vaultmem.errors import VaultmemError
@@ -67,14 +68,14 @@ class Repo:
         except ImportError:
             raise VaultmemError("git was not found.", "Install git and put it on PATH.") from None
         options = [part for key, value in SETTINGS.items() for part in ("-c", f"{key}={value}")]
-        running = Git(self.root).execute(  # type: ignore[call-overload]
+        running = Git(self.root).execute(
             [Git.GIT_PYTHON_GIT_EXECUTABLE, *options, *args],
             istream=subprocess.PIPE,
             as_process=True,
             env={**self._environment(), **(env or {})},
             start_new_session=True,  # With no terminal, ssh cannot ask for a password either.
         )
-        process: subprocess.Popen[bytes] = running.proc
+        process = cast("subprocess.Popen[bytes]", running.proc)
         try:
             stdout, stderr = process.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
@@ -109,7 +110,7 @@ class Repo:
         }
 
     def commit(self, message: str, paths: Collection[str], said: datetime | None = None) -> None:
-        """Commit `paths` as they are on disk, if they changed. What the user staged stays staged."""
+        """Commit `paths` as they are on disk, if changed. What the user staged stays staged."""
         if not paths:
             return
         with self.writing():
@@ -175,7 +176,7 @@ class Repo:
         if any((self.git_dir / name).exists() for name in UNFINISHED):
             raise VaultmemError(
                 f"The vault {self.root} is in the middle of a merge or rebase.",
-                hint="Finish or abort it with git. Memories are saved, and are committed after that.",
+                hint="Finish or abort it with git. Memories are saved, and committed after that.",
             )
         marker = self.git_dir / "vaultmem-writing"
         self._wait_for_locks(ours_since=marker.stat().st_mtime if marker.exists() else None)
@@ -209,7 +210,7 @@ class Repo:
             time.sleep(0.02)
 
     def _environment(self) -> dict[str, str]:
-        # GitPython cannot unset a variable, so each inherited location is pointed at this repository.
+        # GitPython cannot unset a variable, so each inherited location is pointed here.
         locations = {
             "GIT_COMMON_DIR": str(self.git_dir),
             "GIT_INDEX_FILE": str(self.git_dir / "index"),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 def scan(root: Path, paths: Iterable[str] = ("",)) -> dict[str, int]:
-    """The notes at or under `paths`. Links are listed but not followed; dot folders are left out."""
+    """The notes at or under `paths`. Links are listed, not followed; dot folders are left out."""
     found: dict[str, int] = {}
     for path in paths:
         if any(part.startswith(".") for part in path.split("/")):

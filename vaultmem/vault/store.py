@@ -36,6 +36,7 @@ class Vault:
         """`name` labels its memories for people. `patterns` are the user's own secret patterns."""
         self.root = root
         self.name = name
+        self.patterns = patterns
         if not Vault.exists(root):
             raise VaultmemError(
                 f"There is no vault at {root}.",
@@ -114,7 +115,7 @@ class Vault:
 
     @contextmanager
     def locked(self, patience: float = PATIENCE) -> Iterator[None]:
-        """Be the only writer, and finish what a killed one began. Never hold it over the network."""
+        """Be the only writer, and finish what a killed one began. Not for use over a network."""
         from filelock import Timeout
 
         try:
@@ -135,7 +136,8 @@ class Vault:
         """Make one commit of all the changes inside, with their subjects as its body."""
         from vaultmem.vault.change import Change
 
-        self._squashed = subjects = []
+        subjects: list[str] = []
+        self._squashed = subjects
         try:
             yield
         finally:
@@ -170,7 +172,7 @@ class Vault:
             self.ledger.append(Entry())
 
     def commit(self) -> bool:
-        """Commit the changes that wait. If git is not free they go on waiting, and False is returned."""
+        """Commit the changes that wait. False means that git is not free, so they still do."""
         entries = self.ledger.entries()
         if not any(entry.message for entry in entries):
             return True

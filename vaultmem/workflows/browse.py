@@ -54,6 +54,8 @@ def memories(
     collection: str | None = None,
 ) -> list[Entry]:
     """Newest first. `status` may be "all". With `as_of`, each has the status that it had then."""
+    if status not in ("all", *Status):
+        raise VaultmemError(f"There is no status {status!r}.", f"Use {', '.join(Status)} or all.")
     wanted, wanted_tags = None if status == "all" else Status(status), set(split_tags(*tags))
     vaults = space.vaults
     if collection:

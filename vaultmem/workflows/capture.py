@@ -36,7 +36,7 @@ def capture(space: Workspace, job: Job, until: int | None = None) -> None:
                 space.enqueue(queue.SUMMARIZE, session)
     if job.event == "SessionStart":
         space.enqueue(queue.SWEEP)
-    elif job.event == "Stop":
+    elif job.event in ("Stop", "SessionEnd"):
         problems.clear(space.project.id, "hook")
         problems.clear(problems.MACHINE, "hook")
 
@@ -66,15 +66,18 @@ def sweep(space: Workspace, job: Job) -> None:
     """Pick up the sessions since `init` that ended without a hook."""
     project = space.project
     usual = Workspace(project, config.layered(project, environment=False))
+    found = agents.find_transcripts(work_trees(space), project.since)
+    # A hook's own job knows its session's settings, which may be that capture is off.
+    queued = {one.transcript for one in queue.jobs(project.id)}
     cursors = usual.project_vault.journal.cursors()
     ended: set[str] = set()
-    for transcript in agents.find_transcripts(work_trees(space), project.since):
-        transcript = transcript.resolve()
+    for transcript in map(Path.resolve, found):
         cursor = cursors.get(str(transcript))
-        if cursor and cursor.size == transcript.stat().st_size:
+        if str(transcript) in queued or (cursor and cursor.size == transcript.stat().st_size):
             continue
         # What a session left unread is read with that session's settings, not with this one's.
-        reader = Workspace(project, cursor.settings) if cursor and cursor.settings else usual
+        kept = cursor.settings if cursor and usual.settings.capture else None
+        reader = Workspace(project, kept) if kept else usual
         try:
             read = intake.read_new(reader, transcript, hooked=not reader.settings.capture)
         except VaultmemError as error:
@@ -99,7 +102,7 @@ def work_trees(space: Workspace) -> list[Path]:
 
 def _skip_what_was_off(space: Workspace, job: Job) -> None:
     """A session that ran with capture off may have been killed, and is now resumed with it on."""
-    if job.event == "SessionStart":
+    if job.event == "SessionStart" and space.settings.capture:
         kept = space.project_vault.journal.cursor(job.transcript).settings
         if kept and kept != space.values:
             earlier = Workspace(space.project, kept)

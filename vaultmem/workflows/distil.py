@@ -87,7 +87,7 @@ def commit_note(vault: Vault, session: str) -> None:
 def note_path(
     vault: Vault, session: str, began: datetime, title: str, planned: Collection[str] = ()
 ) -> str:
-    """Where a session's note is, or is to go. `planned` are file names that are about to be used."""
+    """Where a session's note is, or is to go. `planned` are names that are about to be used."""
     existing = vault.catalog.session_note(session)
     if existing and not existing.path.startswith(f"{names.ARCHIVE}/"):
         return existing.path

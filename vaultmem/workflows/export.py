@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from vaultmem.dates import local_day
 from vaultmem.files import write_file
 from vaultmem.memory import MemoryType, Status
 from vaultmem.redact import redact
@@ -60,7 +61,7 @@ def decision_records(vault: Vault, folder: Path) -> list[Path]:
     ]
     existing = sorted(folder.glob("[0-9]*.md"))
     files = {m[1].decode(): f for f in existing if (m := _RECORD_ID.search(f.read_bytes()))}
-    number = max((int(m[0]) for f in existing if (m := re.match(r"\d+", f.name))), default=0)
+    number = max((int(n[0]) for f in existing if (n := re.match(r"\d+", f.name))), default=0)
     # A record that was imported from this folder is there already, in its authors' words.
     theirs = {file.name: file for file in existing if file not in files.values()}
     for memory in list(decisions):
@@ -77,7 +78,10 @@ def decision_records(vault: Vault, folder: Path) -> list[Path]:
         )
         if successor and memory.status is Status.SUPERSEDED:
             status = f"superseded by ADR-{successor.name.partition('-')[0]}"
-        keys = {"status": status, "date": memory.created.astimezone().date(), "tags": memory.tags}
+        day = local_day(memory.created)
+        keys = front_matter(
+            {"status": status, "date": day, "tags": memory.tags, "vaultmem": memory.id}
+        )
         body = render(
             "adr.md.j2",
             vault.language,
@@ -85,5 +89,5 @@ def decision_records(vault: Vault, folder: Path) -> list[Path]:
             successor=successor and successor.name,
             replaced=[files[old].name for old in memory.supersedes if old in files],
         )
-        write_file(files[memory.id], front_matter(keys | {"vaultmem": memory.id}) + body)
+        write_file(files[memory.id], keys + body)
     return [files[memory.id] for memory in decisions]

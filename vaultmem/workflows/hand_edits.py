@@ -15,7 +15,7 @@ MOST_VANISHED = 10
 
 
 def take_in(vault: Vault, confirmed: bool = False) -> None:
-    """Call it with the vault locked. `confirmed` forgets vanished memories however many they are."""
+    """The vault must be locked. `confirmed` forgets vanished memories, however many."""
     if not (vault.catalog.has_new_edits() or confirmed or _is_unborn(vault)):
         return
     edited = vault.catalog.hand_edits()
@@ -43,6 +43,9 @@ def take_in(vault: Vault, confirmed: bool = False) -> None:
             change.remove(tombstones.path_of(back.id))
     if paths or forgotten:
         vault.apply(change)
+    if any(path.startswith(names.GENERATED) for path in paths):
+        # Beginning another change commits the edit, before the page is rendered over it.
+        vault.apply(Change("Render the generated pages again"))
     vault.catalog.settle(edited.keys() - held, held)
     _report(vault, len(gone) if in_doubt else 0)
 
@@ -105,7 +108,7 @@ def _is_unborn(vault: Vault) -> bool:
 
 
 def _is_kept(vault: Vault, path: str) -> bool:
-    """Only what has been checked for secrets is committed. Attachments are left to their owner."""
+    """Only what was checked for secrets is committed. Attachments are left to their owner."""
     is_note = path.lower().endswith(".md") and "/." not in f"/{path}"
     is_ours = path in (names.MANIFEST, ".gitignore") or path.startswith(f"{names.FORGOTTEN}/")
     return (is_note or is_ours) and not (vault.root / path).is_symlink()
@@ -140,7 +143,9 @@ def _report(vault: Vault, vanished_count: int) -> None:
         problems.record(vault.id, "secret", VaultmemError(message, "Remove the secret."))
     if vanished_count:
         error = VaultmemError(
-            f"{vanished_count} memories vanished from {vault.root}. Nothing is forgotten or synced.",
-            hint="Confirm with `vaultmem forget --missing`, or undo with `vaultmem restore --missing`.",
+            f"{vanished_count} memories vanished from {vault.root}. "
+            "Nothing is forgotten or synced.",
+            hint="Confirm with `vaultmem forget --missing`, "
+            "or undo with `vaultmem restore --missing`.",
         )
         problems.record(vault.id, "vanished", error)
