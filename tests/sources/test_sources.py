@@ -6,7 +6,10 @@ from contextlib import closing
 import pytest
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
-NYGARD = "# {number}. {title}\n\nDate: 2025-0{number}-01\n\n## Status\n\n{status}\n\n## Context\n\nWhy.\n\n## Decision\n\n{decision}\n"
+NYGARD = (
+    "# {number}. {title}\n\nDate: 2025-0{number}-01\n\n## Status\n\n{status}\n\n"
+    "## Context\n\nWhy.\n\n## Decision\n\n{decision}\n"
+)
 
 
 def record(box, number, title, status, decision="We will do so."):
@@ -61,7 +64,7 @@ def test_nygard_records_are_found_with_their_status_and_follow_their_source(shop
 def test_auto_memory_is_found_and_not_given_to_claude_code_twice(shop):
     folder = shop.transcript().parent / "memory"
     shop.write(folder / "MEMORY.md", "- [Tests](tests.md) — no mocks\n- The API port is 8443\n")
-    front = "---\nname: tests\ndescription: Tests use a real database\nmetadata:\n  type: feedback\n---\n"
+    front = "---\ndescription: Tests use a real database\nmetadata:\n  type: feedback\n---\n"
     shop.write(folder / "tests.md", front + "Mocks once hid a broken migration.\n")
     shop.run("import")
     rows = by_title(shop)
@@ -84,7 +87,8 @@ def claude_mem(shop):
               request, learned, next_steps, created_at_epoch);
             INSERT INTO sdk_sessions VALUES ('agent-1', 'own-1', 'shop');
             INSERT INTO session_summaries
-              VALUES (1, 'own-1', 'shop', 'Speed up carts', 'Joins were slow', 'Add an index', 1773066000000);"""
+              VALUES (1, 'own-1', 'shop', 'Speed up carts', 'Joins were slow', 'Add an index',
+                1773066000000);"""
         )
         rows = [
             (

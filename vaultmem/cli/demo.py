@@ -9,6 +9,7 @@ import click
 
 from vaultmem.cli.options import Moment
 from vaultmem.cli.output import count, print_entries, progress_bar, say
+from vaultmem.cli.ui import no_open_option, port_option, view
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -19,7 +20,10 @@ if TYPE_CHECKING:
 @click.command()
 @click.option("--dir", "folder", type=click.Path(path_type=Path), help="Default: a temporary one.")
 @click.option("--start", type=Moment(), help="The day of the first session. Default: weeks ago.")
-def demo(folder: Path | None, start: datetime | None) -> None:
+@click.option("--ui", is_flag=True, help="Open the sample vault in the viewer.")
+@port_option
+@no_open_option
+def demo(folder: Path | None, start: datetime | None, ui: bool, port: int, no_open: bool) -> None:
     """See it work on bundled sessions.
 
     It needs no key and no agent, and changes none of your settings.
@@ -31,7 +35,10 @@ def demo(folder: Path | None, start: datetime | None) -> None:
     folder = folder or Path(tempfile.mkdtemp(prefix="vaultmem-demo-"))
     with progress_bar() as progress:
         made = build(folder, start and start.astimezone().date(), progress)
-    _tour(made)
+    if ui:
+        view(made.space, port, no_open)
+    else:
+        _tour(made)
 
 
 def _tour(made: Demo) -> None:
@@ -54,7 +61,7 @@ def _tour(made: Demo) -> None:
     _heading(f'vaultmem search "{QUERY}"')
     for hit in Searcher(space).search(QUERY, limit=3).hits:
         say(hit_lines(hit, space.vault.name))
-    say(f"\n{made.model}")
+    say(f"\nEmbedding model: {made.model}")
     _heading("Open the vault in any editor or in Obsidian:")
     say(f"{space.vault.root}\n\nFor your own project, run `vaultmem init` in it.")
 

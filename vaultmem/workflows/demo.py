@@ -14,9 +14,12 @@ from typing import Any, NamedTuple
 from vaultmem import config, dates, projects, snapshot
 from vaultmem.errors import VaultmemError
 from vaultmem.files import write_file
+from vaultmem.memory import MemoryType
+from vaultmem.vault import names
 from vaultmem.vault.repo import Repo
 from vaultmem.vault.store import Vault
-from vaultmem.workflows import models
+from vaultmem.workflows import labels, models, report
+from vaultmem.workflows.changing import catch_up
 from vaultmem.workflows.import_sessions import import_sessions
 from vaultmem.workflows.workspace import Workspace
 
@@ -24,6 +27,14 @@ QUERY = "which database holds the orders"
 #: Shaped like a real token, to show redaction. No scanner should find it in the source.
 TOKEN = "ghp_" + "Qm7xR2vK9pL4" * 3
 WEEKS = 4
+NOTE = """---
+type: gotcha
+created: {day}
+tags: [payments]
+checked: no  # typed by hand, and kept as it is
+---
+The payment sandbox accepts any card, so try a declined one in production before the launch.
+"""
 
 
 class Demo(NamedTuple):
@@ -55,7 +66,7 @@ def build(
     script = tomllib.loads(Path(__file__).with_name("demo_sessions.toml").read_text("utf-8"))
     transcripts = [_record(session, start, root) for session in script["session"]]
     import_sessions(space, transcripts)
-    _tend(space)
+    _tend(space, start + timedelta(days=22))
     return Demo(space, len(transcripts), model)
 
 
@@ -97,5 +108,11 @@ def _record(session: dict[str, Any], start: date, root: Path) -> Path:
     return path
 
 
-def _tend(space: Workspace) -> None:
-    """What the shop's owner did between the sessions."""
+def _tend(space: Workspace, day: date) -> None:
+    """What the shop's owner did besides talking, and what the worker did after a session start."""
+    conventions = space.vault.catalog.of_type(MemoryType.CONVENTION)
+    labels.pin(space, conventions[-1].id)
+    write_file(space.vault.root / names.MEMORIES / "Launch checklist.md", NOTE.format(day=day))
+    space.refresh()
+    catch_up(space)
+    report.write_finished(space, space.vault)
