@@ -22,11 +22,13 @@ LONGEST_TERM = 80
 # `\w` leaves out combining accents and the vowel signs of Indic scripts.
 _WORD = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])++"
 _TOKEN = (
-    rf"([{UNSPACED}]+)|(?:\.(?=(?i:net)\b))?{_WORD}(?:(?:[./\\'’-]|_++){_WORD})*+(?:\+\+|#(?!\w))?"
+    rf"([{UNSPACED}]+)|(?:\.(?=(?i:net)(?![a-zA-Z0-9])))?{_WORD}"
+    rf"(?:(?:[./\\'’-]|_++){_WORD})*+(?:\+\+|#(?![a-zA-Z0-9]))?"
 )
 _RUN = f"[{UNSPACED}]{{2,}}"
 _ASCII_TOKEN = re.compile(
-    r"(?:\.(?=(?i:net)\b))?[^\W_]++(?:(?:[./\\'-]|_++)[^\W_]++)*+(?:\+\+|#(?!\w))?", re.ASCII
+    r"(?:\.(?=(?i:net)(?![a-zA-Z0-9])))?[a-zA-Z0-9]++"
+    r"(?:(?:[./\\'-]|_++)[a-zA-Z0-9]++)*+(?:\+\+|#(?![a-zA-Z0-9]))?"
 )
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i"})
@@ -43,9 +45,9 @@ themselves then there these they this those through to too until us very was we 
 where which while who whom whose why will with would you your yours yourself
 """
 _UNSPACED_STOP_WORDS = """
-的 了 是 在 和 与 或 也 都 就 还 把 被 给 对 吗 呢 吧 啊 呀 嘛 我 你 他 她 它 们 这 那 个 些 么 什 怎
-我们 你们 他们 这个 那个 这些 那些 什么 怎么 为什 如何 哪个 哪些 哪里 一个 一下 可以 是不 不是
-の は が を に で と も か です ます した して ある いる この その
+的 了 是 在 和 与 或 也 都 就 还 把 被 给 对 吗 呢 吧 啊 呀 嘛 我 你 他 她 它 们 这 那
+个 些 么 什 怎 我们 你们 他们 这个 那个 这些 那些 什么 怎么 为什 如何 哪个 哪些 哪里 一个 一下
+可以 是不 不是 の は が を に で と も か です ます した して ある いる この その
 """
 #: Forms that a stemmer cannot reach, each group ending in its plain form. Those that are words of
 #: their own in software (left, bit, bound) are not here.
@@ -89,14 +91,12 @@ def characters(text: str) -> list[str]:
 
 
 def locate(text: str, wanted: Set[str]) -> list[tuple[str, int, int]]:
-    """The spans of `text` that are of a wanted term."""
-    found, end = [], 0
-    plain = text.isascii()
-    for chunk in text.split():
-        if not wanted.isdisjoint(_terms_of_chunk(chunk)) or not (plain or chunk.isascii()):
-            start = _find_chunk(text, chunk, end)
-            end = start + len(chunk)
+    """Those of the spans of `text` that are of a wanted term. Much quicker than all of them."""
+    found, start = [], 0
+    for chunk in text.split(" "):
+        if not (chunk.isascii() and wanted.isdisjoint(_terms_of_chunk(chunk))):
             found += [(term, start + a, start + b) for term, a, b in spans(chunk) if term in wanted]
+        start += len(chunk) + 1
     return found
 
 
@@ -134,22 +134,15 @@ def _tokens(text: str) -> Iterator[re.Match[str]]:
     return (_ASCII_TOKEN if text.isascii() else _pattern(_TOKEN)).finditer(text)
 
 
-def _find_chunk(text: str, chunk: str, start: int) -> int:
-    """Where `chunk` next stands between spaces, and not inside a longer one."""
-    while True:
-        start = text.index(chunk, start)
-        end = start + len(chunk)
-        if not text[max(start - 1, 0) : start].strip() and not text[end : end + 1].strip():
-            return start
-        start = end
-
-
 def _terms_of_chunk(chunk: str) -> tuple[str, ...]:
     # Words repeat, so looking them up is most of the speed. Sentences without spaces do not.
     return _known_chunk(chunk) if len(chunk) <= 24 else _split_chunk(chunk)
 
 
 def _split_chunk(chunk: str) -> tuple[str, ...]:
+    word = chunk.rstrip(".,!?:;")
+    if word.isascii() and word.isalpha() and word[1:].islower():  # Most are, so skip the patterns.
+        return (_stem(word),)
     found: list[str] = []
     for match in _tokens(chunk):
         if match.lastindex:

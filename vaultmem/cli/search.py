@@ -59,9 +59,9 @@ def search(
     text = _query_text(query)
     if as_json and (context or budget):
         raise click.UsageError("--context prints text, so it cannot go with --format json.")
-    from vaultmem.workflows.search import Filters, Searcher
+    from vaultmem.workflows.search import Filters, Searcher, any_project
 
-    space = open_space()
+    space = (any_project() if all_projects else None) or open_space()
     filters = Filters.of(types=types, tags=tags, layers=layers, since=since, until=until)
     hits, notices = Searcher(space).search(
         text, mode=mode, limit=limit, filters=filters, all_projects=all_projects

@@ -7,17 +7,18 @@ import os
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from zlib import crc32
 
 import msgspec
 from msgspec import Struct
 
-from vaultmem.files import list_folder, write_file
+from vaultmem.files import list_folder, remove_file, write_file
 from vaultmem.index import postings
 from vaultmem.index.segment import Segment
 from vaultmem.index.vectors import Chance
 
 #: Change it along with the files' layout, the passages or the analyzer.
-FORMAT = 2
+FORMAT = 3
 #: Seconds to wait for another process that is writing the index.
 PATIENCE = 600
 
@@ -29,8 +30,8 @@ class Part(Struct, frozen=True):
 
     name: str
     size: int
-    #: The size and time of each of its files. One that differs is never opened.
-    files: dict[str, tuple[int, int]]
+    #: The size, time and checksum of each of its files. One that differs is never opened.
+    files: dict[str, tuple[int, int, int]]
     deleted: list[int] = []
 
 
@@ -55,6 +56,8 @@ class Folder:
         from filelock import FileLock
 
         with FileLock(f"{self.path}.lock", timeout=PATIENCE, poll_interval=0.01):
+            if not self.path.is_dir():
+                remove_file(self.path)
             yield
 
     def read(self, known: Mapping[str, Segment]) -> tuple[Manifest, dict[str, Segment]] | None:
@@ -72,14 +75,16 @@ class Folder:
         return all(map(self._is_whole, manifest.parts))
 
     def open(self, part: Part) -> Segment:
-        return Segment(part.name, {name: self._map(name) for name in part.files})
+        return Segment(
+            part.name, {name: self._map(name, seal[2]) for name, seal in part.files.items()}
+        )
 
     def add(self, segment: Segment) -> Part:
         """Write a segment, which counts for nothing until a manifest names it."""
         for name, content in segment.files.items():
             write_file(self.path / name, bytes(content))
-        stamps = {name: self._stamp(name) for name in segment.files}
-        return Part(segment.name, len(segment.rows), stamps)
+        seals = {name: (*self._stamp(name), crc32(data)) for name, data in segment.files.items()}
+        return Part(segment.name, len(segment.rows), seals)
 
     def commit(self, manifest: Manifest) -> None:
         listed = [(part.name, part.size, part.deleted) for part in manifest.parts]
@@ -93,12 +98,12 @@ class Folder:
         for path in list_folder(self.path):
             if os.path.basename(path) not in but:
                 # Windows keeps a file that another process has open; a later commit removes it.
-                with suppress(FileNotFoundError, PermissionError):
+                with suppress(FileNotFoundError, IsADirectoryError, PermissionError):
                     os.remove(path)
 
     def _is_whole(self, part: Part) -> bool:
         try:
-            return all(self._stamp(name) == stamp for name, stamp in part.files.items())
+            return all(self._stamp(name) == seal[:2] for name, seal in part.files.items())
         except OSError:
             return False
 
@@ -106,8 +111,15 @@ class Folder:
         stat = os.stat(f"{self.path}/{name}")
         return stat.st_size, stat.st_mtime_ns
 
-    def _map(self, name: str) -> memoryview:
+    def _map(self, name: str, checksum: int) -> memoryview:
         with (self.path / name).open("rb") as file:
-            if not os.fstat(file.fileno()).st_size:
+            # After a power cut a file can have its size and time, and not its bytes. It is read in
+            # pieces, since what is read through a map counts as this process's memory.
+            found = 0
+            while piece := file.read(1 << 18):
+                found = crc32(piece, found)
+            if found != checksum:
+                raise ValueError(f"{name} is damaged")
+            if not file.tell():
                 return memoryview(b"")
             return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))

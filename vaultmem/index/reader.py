@@ -29,6 +29,7 @@ _CACHED, _TERM_OVERHEAD = 500_000, 40
 #: had no direction.
 _UNSEEN_ROWS = 50
 
+_NO_ROWS, _NO_COUNTS = np.empty(0, np.intp), np.empty(0, np.float32)
 _generations = count()
 
 
@@ -73,7 +74,7 @@ class Index:
         """The live rows that hold `term`, in order, and how often each does."""
         if found := self._postings.get(term):
             return found
-        rows, counts = [np.empty(0, np.intp)], [np.empty(0, np.float32)]
+        rows, counts = [_NO_ROWS], [_NO_COUNTS]
         for start, segment in zip(self._starts, self._segments, strict=False):
             if (part := segment.postings.get(term)) is not None:
                 rows.append(np.add(part["row"], start, dtype=np.intp))

@@ -79,7 +79,8 @@ def unpack(packed: Packed) -> NDArray[np.int8]:
 
 
 def scaled(values: NDArray[np.integer]) -> Floats:
-    return np.multiply(values, 1 / _SCALE, dtype=np.float32)
+    floats: Floats = np.multiply(values, 1 / _SCALE, dtype=np.float32)
+    return floats
 
 
 class Vectors:

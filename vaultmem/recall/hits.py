@@ -21,9 +21,6 @@ from vaultmem.recall.snippets import Snippet, snippet
 from vaultmem.session import Role, Turn
 from vaultmem.vault.store import Vault
 
-#: What is left of the score of a memory whose files are all gone.
-OUTLIVED = 0.7
-
 
 class Hit(Struct, frozen=True, kw_only=True):
     #: A memory's id, or a session's.
@@ -68,39 +65,37 @@ class Collector:
         indexes: Sequence[Index],
         ranking: Ranking,
         phrases: Sequence[str],
-        files_gone: Callable[[Vault, Memory], bool],
+        weigh: Callable[[Vault, Memory], float],
     ) -> None:
+        """`weigh` gives less than 1 for a memory whose files are gone."""
         self._indexes = indexes
         self._ranking = ranking
         self._phrases = phrases
-        self._files_gone = files_gone
-        self._shelf_of: dict[str, int] = {}
+        self._weigh = weigh
         self._last_turn: tuple[object, list[Turn]] = None, []
 
     def best(self, limit: int) -> list[Hit]:
-        # A memory that was shared is in two vaults, and is one hit.
-        hits: dict[str, Hit] = {}
+        found: dict[tuple[str, str], tuple[Hit, int]] = {}
         seen: set[tuple[int, int]] = set()
         lowered: list[float] = []
         for scored in self._ranking:
             # A hit that lost part of its score may yet be overtaken.
-            if len(hits) - sum(score < scored.score for score in lowered) >= limit:
+            if len(found) - sum(score < scored.score for score in lowered) >= limit:
                 break
             group = scored.shelf, self._indexes[scored.shelf].groups[scored.row]
-            if group not in seen and (hit := self._hit(scored)):
+            if group not in seen and (hit := self._hit(scored)) and _key(hit) not in found:
                 seen.add(group)
-                if hits.setdefault(hit.id, hit) is hit:
-                    self._shelf_of[hit.id] = scored.shelf
-                    lowered += [hit.score] * hit.files_gone
-        ordered: dict[str, Hit] = {}
-        for hit in sorted(hits.values(), key=lambda hit: -round(hit.score, 4)):
-            for one in reversed([hit, *self._successors(hit)]):
-                ordered.setdefault(one.id, one)
+                found[_key(hit)] = hit, scored.shelf
+                lowered += [hit.score] * hit.files_gone
+        ordered: dict[tuple[str, str], Hit] = {}
+        for hit, shelf in sorted(found.values(), key=lambda pair: -round(pair[0].score, 4)):
+            for one in reversed([hit, *self._successors(hit, shelf)]):
+                ordered.setdefault(_key(one), one)
         return list(ordered.values())[:limit]
 
-    def _successors(self, hit: Hit) -> Iterator[Hit]:
+    def _successors(self, hit: Hit, shelf: int) -> Iterator[Hit]:
         """What replaced a memory, and what replaced that. They need not share a word with it."""
-        shelf, seen = self._shelf_of[hit.id], {hit.id}
+        seen = {hit.id}
         index, successor = self._indexes[shelf], hit.superseded_by
         while (
             successor
@@ -109,9 +104,12 @@ class Collector:
         ):
             seen.add(successor)
             row = index.row_of(memory)
-            if row is not None and self._ranking.allows(shelf, row):
-                if found := self._hit(Scored(hit.score, shelf, row)):
-                    yield replace(found, score=hit.score + len(seen) / 10_000)
+            if (
+                row is not None
+                and self._ranking.allows(shelf, row)
+                and (found := self._hit(Scored(hit.score, shelf, row)))
+            ):
+                yield replace(found, score=hit.score + len(seen) / 10_000)
             successor = memory.superseded_by
 
     def _hit(self, scored: Scored) -> Hit | None:
@@ -125,12 +123,12 @@ class Collector:
         memory = vault.catalog.at(place.source)
         if not isinstance(memory, Memory) or not self._has_phrases(memory.text, memory.quote):
             return None
-        files_gone = bool(memory.files) and self._files_gone(vault, memory)
+        weight = self._weigh(vault, memory)
         return Hit(
             id=memory.id,
             layer=Layer.MEMORY,
             text=memory.text,
-            score=scored.score * (OUTLIVED if files_gone else 1),
+            score=scored.score * weight,
             title=memory.title,
             date=memory.created,
             collection=vault.name,
@@ -141,7 +139,7 @@ class Collector:
             type=memory.type,
             origin=memory.origin,
             superseded_by=memory.superseded_by if memory.status is Status.SUPERSEDED else None,
-            files_gone=files_gone,
+            files_gone=weight < 1,
             terms=self._ranking.terms(scored.shelf),
         )
 
@@ -184,3 +182,8 @@ class Collector:
 
     def _has_phrases(self, *texts: str) -> bool:
         return all(any(holds_phrase(text, one) for text in texts) for one in self._phrases)
+
+
+def _key(hit: Hit) -> tuple[str, str]:
+    """A shared memory is one hit. Two vaults' notes can share an id by file name, and are two."""
+    return hit.id, hit.title

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from math import log, sqrt
 from typing import NamedTuple
 
@@ -22,6 +22,8 @@ _UNRELATED_BELOW, _SAME_ABOVE = 3.0, 9.0
 _MOST_WEIGHT = 0.7
 #: How many of a long query's words get related ones.
 _MOST_WORDS = 12
+#: People search for the same words again, so this many keep their related ones.
+_REMEMBERED = 2000
 
 
 class Related(NamedTuple):
@@ -47,34 +49,20 @@ class Meaning:
 
     def __init__(self, query: Query, embedder: Embedder) -> None:
         self._terms = list(query.spellings)[:_MOST_WORDS]
-        spellings = [query.spellings[term] for term in self._terms]
+        self._spellings = spellings = [query.spellings[term] for term in self._terms]
         subject = " ".join(spellings) if spellings and query.text.isascii() else query.text
         vectors = embedder.encode([query.text, subject, *spellings])
         self._whole, self._subject, self._words = vectors[0], vectors[1], vectors[2:]
 
     def related(self, index: Index) -> dict[str, list[Related]]:
         """For each word of the query, the nearest words that the vault uses."""
-        terms, vectors = index.vocabulary
-        if not self._terms or not len(terms):
-            return {}
-        nearest = smallest(vectors.distances(self._words), _COMPARED)
-        near_vectors = vectors.take(nearest.ravel()).reshape(*nearest.shape, -1)
-        surprise = index.manifest.chance.surprise((near_vectors @ self._words[:, :, None])[..., 0])
-        sure_above = beyond_chance(len(terms)) + 1
-        found = {}
-        for term, others, scores in zip(
-            self._terms, terms[nearest].tolist(), surprise.tolist(), strict=True
-        ):
-            best: dict[str, Related] = {}
-            for score, spelled in sorted(zip(scores, others, strict=True), reverse=True):
-                if score <= _UNRELATED_BELOW or len(best) == _RELATED:
-                    break
-                weight = (score - _UNRELATED_BELOW) / (_SAME_ABOVE - _UNRELATED_BELOW)
-                if (other := spelled.decode()) != term:
-                    related = Related(other, min(weight, _MOST_WEIGHT), score > sure_above)
-                    best.setdefault(other, related)
-            found[term] = list(best.values())
-        return found
+        known = index.derived(_no_words)
+        if len(known) > _REMEMBERED:
+            known.clear()
+        new = [at for at, word in enumerate(self._spellings) if word not in known]
+        nearest = _nearest_words(index, self._words[new], [self._terms[at] for at in new])
+        known.update(zip([self._spellings[at] for at in new], nearest, strict=True))
+        return {term: known[word] for term, word in zip(self._terms, self._spellings, strict=True)}
 
     def likeness(
         self,
@@ -86,7 +74,7 @@ class Meaning:
     ) -> Likeness:
         """Compare the query with the `given` rows, and with the `count` that look nearest."""
         mean = index.mean_vector
-        # The model weighs words as the world uses them; half the vector weighs them as this vault does.
+        # Half of the vector weighs each word by how rare it is in this vault.
         by_rarity = np.array(list(map(rarity, self._terms)), np.float32) @ self._words
         asked = unit(unit(self._whole - mean) + unit(by_rarity))
         distances = index.passage_vectors.distances(asked[None])[0]
@@ -98,6 +86,32 @@ class Meaning:
         return Likeness(rows, cosines, index.manifest.chance.surprise(on_subject), on_mean != 0)
 
 
+def _no_words(_: Index) -> dict[str, list[Related]]:
+    return {}
+
+
+def _nearest_words(index: Index, asked: Floats, own_terms: list[str]) -> Iterator[list[Related]]:
+    terms, vectors = index.vocabulary
+    if not own_terms or not len(terms):
+        yield from ([] for _ in own_terms)
+        return
+    nearest = smallest(vectors.distances(asked), _COMPARED)
+    near_vectors = vectors.take(nearest.ravel()).reshape(*nearest.shape, -1)
+    surprises = index.manifest.chance.surprise((near_vectors @ asked[:, :, None])[..., 0]).tolist()
+    sure_above = beyond_chance(len(terms)) + 1
+    for own, others, scores in zip(own_terms, terms[nearest].tolist(), surprises, strict=True):
+        best: dict[str, Related] = {}
+        for score, spelled in sorted(zip(scores, others, strict=True), reverse=True):
+            if score <= _UNRELATED_BELOW or len(best) == _RELATED:
+                break
+            weight = min(
+                (score - _UNRELATED_BELOW) / (_SAME_ABOVE - _UNRELATED_BELOW), _MOST_WEIGHT
+            )
+            if (term := spelled.decode()) != own:
+                best.setdefault(term, Related(term, weight, score > sure_above))
+        yield list(best.values())
+
+
 def beyond_chance(count: int) -> float:
     """A surprise that the luckiest of `count` unrelated texts seldom reaches."""
     return max(sqrt(2 * log(count + 1)) + 1, 3)
@@ -106,4 +120,6 @@ def beyond_chance(count: int) -> float:
 def smallest(values: NDArray[np.number], count: int) -> RowNumbers:
     """The places of the `count` smallest values along the last axis, in no order."""
     count = min(count, values.shape[-1])
-    return np.argpartition(values, count - 1)[..., :count]
+    # NumPy has a fast selection for four bytes and eight, and on most processors not for two.
+    wide = values.astype(np.promote_types(values.dtype, np.int32), copy=False)
+    return np.argpartition(wide, count - 1)[..., :count]

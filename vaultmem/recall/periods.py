@@ -41,9 +41,11 @@ _COUNT = rf"(?P<count>\d{{1,3}}|an?|{'|'.join(_NUMBERS)})"
 _UNIT = r"(?P<unit>day|week|month|year)s?\b"
 _HAN_COUNT = rf"[\d{_HAN_DIGITS}十两]{{1,3}}"
 _HAN_UNIT = "[个ヶか]?(?P<unit>天|日|周|週|星期|礼拜|月|年)間?"
-_ANY_DATE = re.compile(
-    rf"\d|{'|'.join(_MONTHS)}|day|week|month|year|night|morning|[天日周週期拜月年晚]", re.IGNORECASE
+#: Every English form has one of these. Most queries have none, and are spared compiling the forms.
+_ENGLISH_SIGN = re.compile(
+    rf"(?:19|20)\d\d|\b(?:{_MONTH}|ago\b|last\b|past\b|this\b|[a-z]{{2,6}}day\b)", re.I | re.ASCII
 )
+_HAN_SIGNS = frozenset("天日周週期拜月年晚")
 
 
 def split_periods(text: str, today: date) -> tuple[str, list[Period]]:
@@ -51,13 +53,14 @@ def split_periods(text: str, today: date) -> tuple[str, list[Period]]:
     periods: list[Period] = []
 
     def take(match: re.Match[str], read: Reader) -> str:
-        found = read(match, today)
+        # Windows has no local time before 1970.
+        found = [period for period in read(match, today) if period[0].year > 1970]
         periods.extend(found)
         return " " if found else match[0]
 
-    if _ANY_DATE.search(text):
-        for pattern, read in _english() + ([] if text.isascii() else _chinese_and_japanese()):
-            text = pattern.sub(partial(take, read=read), text)
+    forms = _english() if _ENGLISH_SIGN.search(text) else []
+    for pattern, read in forms + ([] if _HAN_SIGNS.isdisjoint(text) else _chinese_and_japanese()):
+        text = pattern.sub(partial(take, read=read), text)
     return text, periods
 
 
@@ -101,6 +104,8 @@ def _chinese_and_japanese() -> list[tuple[re.Pattern[str], Reader]]:
 
 def _calendar(match: re.Match[str], today: date) -> list[Period]:
     parts = match.groupdict()
+    if parts.get("month") == "may" and parts.get("day") and not parts.get("year"):
+        return []  # "Python 2 may break."
     years = range(today.year, today.year - YEARS_BACK, -1)
     if parts.get("year") or parts.get("step"):
         year = int(parts["year"]) if parts["year"] else today.year - _STEPS[parts["step"]]

@@ -36,7 +36,9 @@ NOTE_BESIDE_TURNS = 0.25
 #: What a word counts for in the next turn, and what a related word counts for in a session.
 NEIGHBOUR, SESSION_RELATED = 0.7, 0.25
 #: What each signal adds at most, beside 1 for the best passage.
-SESSION, VECTOR, DATE = 0.55, 1.15, 1.3
+SESSION, VECTOR, DATE = 0.55, 1.15, 1.6
+#: The days around those that were named get this share of a date's pull, at most.
+AROUND = 0.5
 #: Days over which a date's pull fades. Things are told of after they happen, more than before.
 DAYS_BEFORE, DAYS_AFTER = 3, 7
 #: A memory is what was settled. It comes just before the session that it was taken from, if it
@@ -51,7 +53,7 @@ _MOST_TERMS = 48
 #: How many rows, by keywords and again by signs, have their vectors compared.
 _COMPARED = 100
 #: `--mode semantic` asks for the nearest, so it drops only what is no nearer than chance.
-_SEMANTIC_SURPRISE = 1.5
+_SEMANTIC_SURPRISE = 2
 _DAY = 86_400
 
 
@@ -71,20 +73,26 @@ class Ranking:
         mode: Mode,
         filters: Filters,
         wanted: int,
+        own: Index | None,
     ) -> None:
-        """Each index has its meaning of the query, or None to rank it by keywords alone."""
+        """Each index has its meaning of the query, or None to rank it by keywords alone.
+
+        `wanted` is how many hits the caller will take, and `own` the index that wins a near tie.
+        """
         self._shelves = [_Shelf(index, query, filters) for index in indexes]
         pairs = list(zip(self._shelves, meanings, strict=True))
         if query.terms:
             self._score_words(query, [(s, m) for s, m in pairs if mode is Mode.HYBRID or not m])
-        for number, (shelf, meaning) in enumerate(pairs):
+        for shelf, meaning in pairs:
             if meaning and query.terms:
                 shelf.add_vectors(meaning, mode, max(_COMPARED, 4 * wanted))
             if query.periods:
                 shelf.add_dates(query)
             if not query.terms and not query.periods and filters != Filters():
                 shelf.found[:], shelf.scores[:] = True, 1
-            shelf.scores *= _statistics(shelf.index).standing * (OTHER_VAULT if number else 1)
+            shelf.scores *= _statistics(shelf.index).standing
+            if own and shelf.index is not own:
+                shelf.scores *= OTHER_VAULT
             shelf.lift_memories()
 
     def __iter__(self) -> Iterator[Scored]:
@@ -167,7 +175,8 @@ class _Shelf:
     def match(self, term: str, weight: float, related: list[Related]) -> _Match:
         index = self.index
         rows, counts = index.postings(term)
-        self.found[rows] |= weight > HINT
+        if weight > HINT:
+            self.found[rows] = True
         exact, row_count, terms = len(rows), float(len(rows)), {term: 1.0}
         parts, rarity = [(rows, counts)], self.rarity(term)
         for other, share, is_sure in related:
@@ -180,10 +189,13 @@ class _Shelf:
                 self.found[rows] = True
                 terms[other] = share
         rows, counts = (np.concatenate(column) for column in zip(*parts, strict=True))
-        in_session = counts * _statistics(index).in_session[rows]
-        in_session[exact:] *= SESSION_RELATED
-        group_counts = np.bincount(index.groups[rows], in_session, len(self.group_scores))
-        group_count = float(np.minimum(group_counts, 1).sum())
+        statistics = _statistics(index)
+        group_counts: Scores = np.zeros(0)
+        if statistics.group_count:
+            in_session = counts * statistics.in_session[rows]
+            in_session[exact:] *= SESSION_RELATED
+            group_counts = _sums(index.groups[rows], in_session, len(self.group_scores))
+        group_count = float(np.minimum(group_counts, 1).sum()) if len(group_counts) else 0
         return _Match(terms, rows, counts, group_counts, row_count, group_count)
 
     def add_match(self, match: _Match, in_rows: float, in_groups: float) -> None:
@@ -223,8 +235,7 @@ class _Shelf:
         for start, end in query.periods:
             early, late = (start - times).clip(0), (times - end).clip(0)
             days = (early / DAYS_BEFORE + late / DAYS_AFTER) / _DAY
-            # The days that were named come clearly before those around them.
-            fading = np.where((times >= start) & (times < end), 1, 0.85 * np.exp(-days))
+            fading = np.where((times >= start) & (times < end), 1, AROUND * np.exp(-days))
             nearness = np.maximum(nearness, fading if query.terms else fading == 1)
         if query.date_terms:  # A text that spells out the date is about those days too.
             spelled = np.logical_and.reduce([index.holding(term) for term in query.date_terms])
@@ -266,7 +277,7 @@ def _measure(index: Index) -> _Statistics:
     rows = np.flatnonzero(index.live)
     is_note, is_raw = index.in_layer(Layer.SESSION), index.in_layer(Layer.RAW)
     has_turns = np.bincount(index.groups, is_raw)[index.groups] > 0
-    in_session = is_raw + is_note * np.where(has_turns, NOTE_BESIDE_TURNS, 1)
+    in_session = np.where(is_note, np.where(has_turns, NOTE_BESIDE_TURNS, 1.0), is_raw)
     lengths = index.rows.length + 1.0
     windows = _with_neighbours(index, rows, lengths[rows])
     groups = np.bincount(index.groups, lengths * in_session)
@@ -291,7 +302,11 @@ def _with_neighbours(index: Index, rows: RowNumbers, counts: NDArray[np.floating
         shared = counts * NEIGHBOUR
         rows = np.concatenate([rows, *index.neighbours.take(rows, axis=1)])
         counts = np.concatenate([counts, shared, shared])
-    return np.bincount(rows, counts, index.size + 1)[:-1].astype(np.float64, copy=False)
+    return _sums(rows, counts, index.size + 1)[:-1]
+
+
+def _sums(places: RowNumbers, values: NDArray[np.floating], size: int) -> Scores:
+    return np.bincount(places, values, size).astype(np.float64, copy=False)
 
 
 def _rarity(holding: float, total: int) -> float:
@@ -319,6 +334,7 @@ def _allowed(index: Index, query: Query, filters: Filters) -> Mask:
         allowed &= index.rows.time <= filters.until.timestamp()
     # Having a phrase's words rules most rows out; the caller reads the text of the rest.
     plain = (word for phrase in query.phrases for word in phrase.split() if word.isalpha())
+    plain = (word for word in plain if len(word) > 1)  # The b of plan-b is no term.
     required = {term for word in plain for term in words.terms(word.lower())}
     for term in (*map(passages.tag_label, filters.tags), *required):
         allowed &= index.holding(term)

@@ -27,7 +27,7 @@ class Snippet(NamedTuple):
 def snippet(text: str, worth: Mapping[str, float]) -> Snippet:
     """The stretch of `text` whose different terms are worth the most."""
     text = " ".join(text[:_SEARCHED].split())
-    found = words.locate(text, worth.keys())
+    found = words.locate(text, set(worth))
     start, end = 0, len(text)
     if end > SNIPPET_SIZE:
         start = max(0, min(_best_start(found, worth) - _LEAD, end - SNIPPET_SIZE))

@@ -19,7 +19,7 @@ _CLOSING = "</vaultmem-notes>"
 def context_block(hits: Sequence[Hit], budget: int, own: str = "") -> str:
     """The best hits within `budget` tokens: each gets its snippet, then its whole text if it fits.
 
-    Hits from another vault than the one named `own` are labelled. With no room for any, it is empty.
+    Hits from another vault than the one named `own` are labelled. It is empty if none fits.
     """
     room = budget - tokens(_OPENING + _CLOSING)
     lines: list[str] = []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import logging
 import os
 import threading
 from pathlib import Path
@@ -41,6 +42,7 @@ class Watcher:
         try:
             from watchfiles import watch
 
+            logging.getLogger("watchfiles").setLevel(logging.WARNING)  # It logs every change.
             for events in watch(
                 self._root,
                 watch_filter=None,

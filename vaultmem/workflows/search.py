@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
+from vaultmem import projects
 from vaultmem.errors import VaultmemError
 from vaultmem.index import embedding
 from vaultmem.index.follower import THOROUGH, Follower, folder_of
@@ -17,6 +19,7 @@ from vaultmem.recall.meaning import Meaning
 from vaultmem.recall.query import LONGEST_QUERY, Filters, Mode, Query, parse
 from vaultmem.recall.ranking import Ranking
 from vaultmem.vault.store import Vault
+from vaultmem.workflows import stale
 from vaultmem.workflows.shelves import Shelf, Shelves, shelf_of
 from vaultmem.workflows.workspace import Workspace
 
@@ -27,6 +30,7 @@ NOT_COVERED = (
     "The embedding model does not cover this language, so this search used keywords only. "
     "`vaultmem status` names a model that does."
 )
+NO_PHRASE = "Nothing has the quoted words in a row, so they were searched for one by one."
 
 
 class Results(NamedTuple):
@@ -54,46 +58,38 @@ class Searcher(Shelves):
         if limit < 1:
             raise VaultmemError("The limit must be at least 1.")
         query = parse(text, today or date.today())
+        mode, filters, notices = Mode(mode), filters or Filters(), []
+        if len(text) > LONGEST_QUERY:
+            notices.append(f"Only the first {LONGEST_QUERY:,} characters were searched for.")
         with self.current() as shelves:
             shelves = [shelf for shelf in shelves if shelf.vault is only] or shelves
-            if all_projects:
-                shelves += self._other_projects(shelves)
-            results = self._search(shelves, query, Mode(mode), limit, filters or Filters())
-        if len(text) > LONGEST_QUERY:
-            results.notices.append(
-                f"Only the first {LONGEST_QUERY:,} characters were searched for."
-            )
-        return results
+            if mode is not Mode.KEYWORD and not shelves[0].embedder:
+                notices.append(NO_MODEL)
+            own = None if all_projects else shelves[0].index
+            shelves += _other_projects(shelves, notices) if all_projects else []
+            shelves = [shelf for shelf in shelves if shelf.index.live_count]
+            indexes = [shelf.index for shelf in shelves]
+            meanings = _meanings(shelves, query, mode, notices)
+            files_gone = stale.files_gone(self.space, look=True)
 
-    def _search(
-        self, shelves: Sequence[Shelf], query: Query, mode: Mode, limit: int, filters: Filters
-    ) -> Results:
-        notices = [NO_MODEL] if mode is not Mode.KEYWORD and not shelves[0].embedder else []
-        indexes = [shelf.index for shelf in shelves if shelf.index.live_count]
-        meanings = _meanings([s for s in shelves if s.index.live_count], query, mode, notices)
+            def weigh(vault: Vault, memory: Memory) -> float:
+                return stale.WEIGHT if files_gone(vault, memory) else 1
 
-        def hits_for(query: Query) -> list[Hit]:
-            ranking = Ranking(indexes, meanings, query, mode, filters, limit)
-            return Collector(indexes, ranking, query.phrases, self._files_gone).best(limit)
+            def hits_for(query: Query) -> list[Hit]:
+                ranking = Ranking(indexes, meanings, query, mode, filters, limit, own)
+                return Collector(indexes, ranking, query.phrases, weigh).best(limit)
 
-        hits = hits_for(query)
-        # A question often quotes a title from memory, and its other words may still find it.
-        if not hits and query.phrases and not query.only_phrases:
-            hits = hits_for(query.loosened())
-            notices += ["Nothing has the quoted words in a row; these have some."] * bool(hits)
+            hits = hits_for(query)
+            # A question often quotes a title from memory, and its other words may still find it.
+            if not hits and query.phrases and not query.only_phrases:
+                hits = hits_for(query.loosened())
+                notices += [NO_PHRASE] if hits else []
         return Results(hits, notices)
 
-    def _other_projects(self, shelves: Sequence[Shelf]) -> list[Shelf]:
-        seen, found = {shelf.vault.root for shelf in shelves}, []
-        for space in Workspace.everywhere():
-            vault = space.project_vault
-            if vault.root not in seen:
-                found.append(shelf_of(_follower(space, vault)))
-        return found
 
-    def _files_gone(self, vault: Vault, memory: Memory) -> bool:
-        # Only the project's own memories name files in this work tree.
-        return False
+def any_project() -> Workspace | None:
+    """Outside every project, one from which to search them all."""
+    return None if projects.find(os.getcwd()) else next(iter(Workspace.everywhere()), None)
 
 
 def refresh_index(space: Workspace) -> None:
@@ -103,7 +99,7 @@ def refresh_index(space: Workspace) -> None:
 
 
 def reindex(space: Workspace) -> dict[str, Counter[Layer]]:
-    """Read every file again and build each vault's index afresh. Count what each now holds."""
+    """Build each vault's index afresh, and count what each now holds."""
     counts = {}
     for vault in space.vaults:
         index = _follower(space, vault).rebuild()
@@ -120,6 +116,17 @@ def drop_index(vault: Vault) -> None:
 
 def _follower(space: Workspace, vault: Vault) -> Follower:
     return Follower(vault, embedding.load(space.settings, vault.language))
+
+
+def _other_projects(shelves: Sequence[Shelf], notices: list[str]) -> list[Shelf]:
+    seen, found = {shelf.vault.root for shelf in shelves}, []
+    for space in Workspace.everywhere():
+        try:
+            if space.project_vault.root not in seen:
+                found.append(shelf_of(_follower(space, space.project_vault)))
+        except VaultmemError as error:
+            notices.append(f"{space.project.name} was not searched. {error.message}")
+    return found
 
 
 def _meanings(

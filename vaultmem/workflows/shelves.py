@@ -1,4 +1,4 @@
-"""The indexes of a project's vaults, kept level with the files for as long as someone holds them."""
+"""The indexes of a project's vaults, kept level with the files while someone holds them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Self
+
+from msgspec import Struct
 
 from vaultmem import places, projects, snapshot
 from vaultmem.errors import VaultmemError
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 _MODEL_RETRY = 2
 
 
-class Shelf(NamedTuple):
+class Shelf(Struct, frozen=True):
     vault: Vault
     embedder: Embedder | None
     index: Index
@@ -62,7 +64,7 @@ class Shelves:
 
     @contextmanager
     def current(self, effort: int = QUICK) -> Iterator[list[Shelf]]:
-        """A shelf for each of the workspace's vaults, up to date. Use them only inside the block."""
+        """An up-to-date shelf for each of the workspace's vaults, for use inside the block."""
         with self._lock:
             self._follow_settings()
             for vault in self._vaults:
