@@ -16,7 +16,8 @@ class Selection(Struct, frozen=True, kw_only=True):
     status: Status | None = None
     #: Any one of them; none means all.
     types: tuple[MemoryType, ...] = ()
-    tag: str = ""
+    #: All of them.
+    tags: tuple[str, ...] = ()
     #: Only what had been said by this moment, and was not yet replaced or finished.
     standing_at: datetime | None = None
 
@@ -30,9 +31,9 @@ class Selection(Struct, frozen=True, kw_only=True):
         if self.types:
             conditions.append(f"+type IN ({', '.join('?' * len(self.types))})")
             values += self.types
-        if self.tag:
+        for tag in self.tags:
             conditions.append("instr(tags, ?)")
-            values.append(tag_column((self.tag,)))
+            values.append(tag_column((tag,)))
         if self.standing_at:
             retired_later = f"status IN ('superseded', 'done') AND {_ENDED} > ?"
             conditions.append(f"created <= ? AND (+status = 'active' OR {retired_later})")
