@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import weakref
 from collections import Counter
@@ -18,7 +19,7 @@ from numpy.typing import NDArray
 
 from vaultmem.errors import VaultmemError
 from vaultmem.index import models
-from vaultmem.index.models import INSIDE_WORD, LONGEST_WORD
+from vaultmem.index.models import INSIDE_WORD, LONGEST_PIECE, LONGEST_WORD
 from vaultmem.words import fold
 
 if TYPE_CHECKING:
@@ -29,7 +30,8 @@ Vectors = NDArray[np.float32]
 #: One character of these scripts says about as much as several letters.
 DENSE_SCRIPTS = {"CJK": 3, "HANGUL": 2}
 #: From this many characters on, model2vec's speed repays the 60 ms and 30 MB that it takes to load.
-BULK = 200_000
+#: Text without spaces has no words to look up again, so it counts five times.
+BULK = 150_000
 _RUN = re.compile(rf"[a-z0-9]+|[^\0-\x7f]{{1,{LONGEST_WORD}}}")
 
 
@@ -45,7 +47,7 @@ class Embedder:
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         """One unit row a text, however long; a zero row if it has no piece that the model knows."""
-        if sum(map(len, texts)) >= BULK:
+        if sum(len(text) * (1 if text.isascii() else 5) for text in texts) >= BULK:
             return self._encode_in_bulk(texts)
         groups = [list(chain(*map(self._known_run, self._runs(text)))) for text in texts]
         position = {row: at for at, row in enumerate(set(chain(*groups)))}
@@ -66,21 +68,22 @@ class Embedder:
     def _runs(self, text: str) -> list[str]:
         text = fold(text)
         if not text.isascii():
-            text = text.translate(dict.fromkeys(map(ord, set(text) - self._alphabet), " "))
+            unknown = (ord(char) for char in set(text) if char not in self.model.alphabet)
+            text = text.translate(dict.fromkeys(unknown, " "))
         return _RUN.findall(text)
 
     def _split_run(self, run: str) -> tuple[int, ...]:
         """The rows of its pieces: the longest each time, as the stored tokenizer takes them."""
-        unspaced = models.script_of(run[0]) == "CJK"
-        rows, found, start = self._table.rows, [], 0
-        while start < len(run) <= LONGEST_WORD:
-            prefix = INSIDE_WORD if start and not unspaced else ""
-            end = min(len(run), start + (8 if unspaced else 24))
-            while end > start + 1 and prefix + run[start:end] not in rows:
-                end -= 1
-            if row := rows.get(prefix + run[start:end]):
+        inside = b"" if models.script_of(run[0]) == "CJK" else INSIDE_WORD.encode()
+        rest, prefix, found = run.encode() if len(run) <= LONGEST_WORD else b"", b"", []
+        while rest:
+            piece, row = self._table.longest(prefix + rest[: LONGEST_PIECE - len(prefix)])
+            if len(piece) > len(prefix):
                 found.append(row)
-            start = end
+                rest = rest[len(piece) - len(prefix) :]
+            else:
+                rest = rest.decode()[1:].encode()
+            prefix = inside
         return tuple(found)
 
     def _encode_in_bulk(self, texts: Sequence[str]) -> Vectors:
@@ -91,10 +94,6 @@ class Embedder:
         except (ValueError, RuntimeError) as error:
             raise _damaged(self.model.folder) from error
         return model.encode([t if t.isascii() else " ".join(self._runs(t)) for t in texts])
-
-    @cached_property
-    def _alphabet(self) -> set[str]:
-        return set("".join(self._table.pieces))
 
     @cached_property
     def _table(self) -> _Table:
@@ -108,8 +107,6 @@ class _Table:
     """A model's files, read a row at a time: a mapped table soon counts whole as our memory."""
 
     def __init__(self, folder: Path) -> None:
-        self.pieces = (folder / models.PIECES).read_text(encoding="utf-8").split(" ")
-        self.rows = dict(zip(self.pieces, range(len(self.pieces)), strict=True))
         self._lock = Lock()
         self._file = (folder / models.WEIGHTS).open("rb", buffering=0)
         weakref.finalize(self, self._file.close)
@@ -119,8 +116,22 @@ class _Table:
         self._starts = {key: 8 + length + header[key]["data_offsets"][0] for key in header}
         height, self._width = header["embeddings"]["shape"]
         self._scales = np.frombuffer(self._bytes("weights", 0, 4 * height), "<f4")
-        if height != len(self.pieces) or not self._bytes("embeddings", height * self._width - 1, 1):
+        self._rows = np.frombuffer(self._bytes("piece_rows", 0, 4 * height), "<i4")
+        pieces = self._bytes("pieces", 0, LONGEST_PIECE * height)
+        self._pieces = np.frombuffer(pieces, f"S{LONGEST_PIECE}")
+        end = 8 + length + max(entry["data_offsets"][1] for entry in header.values())
+        if os.fstat(self._file.fileno()).st_size < end:
             raise ValueError("cut short")
+
+    def longest(self, text: bytes) -> tuple[bytes, int]:
+        """The longest piece that `text` starts with, and its row; empty if there is none."""
+        while text and (at := int(self._pieces.searchsorted(text, "right"))):
+            piece: bytes = self._pieces.item(at - 1)
+            if text.startswith(piece):
+                return piece, self._rows.item(at - 1)
+            # A shorter piece that fits sorts before this one, so it starts this one too.
+            text = os.path.commonprefix([text, piece])
+        return b"", 0
 
     def read(self, rows: list[int]) -> Vectors:
         with self._lock:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -49,6 +50,13 @@ class Follower:
             return self._index
         state = self._folder.read(self._state[1] if self._state else {})
         return self._use(state if state and _reaches(state, goal) else self._catch_up(effort))
+
+    def lags_by(self, changes: int) -> bool:
+        """Say whether at least this many files and turns wait to be indexed."""
+        goal, state = self._goal(), self._folder.read({})
+        old = state[0] if state and _leads_to(state[0], goal) else None
+        files = islice(self.vault.catalog.changed_since(old.catalog[1] if old else 0), changes)
+        return len(list(files)) + goal.journal[1] - (old.journal[1] if old else 0) >= changes
 
     def rebuild(self) -> Index:
         with self._folder.locked():

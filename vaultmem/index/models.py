@@ -26,10 +26,9 @@ CHOICES = {
     "none": (),
 }
 CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
-#: Beside model2vec's three files: the piece of each row, which is quicker to read than JSON.
-PIECES = "pieces.txt"
-FORMAT = 2
-INSIDE_WORD, LONGEST_WORD = "##", 100
+FORMAT = 3
+#: The mark of a piece that continues a word; the longest word in characters, and piece in bytes.
+INSIDE_WORD, LONGEST_WORD, LONGEST_PIECE = "##", 100, 24
 #: Seconds to wait for the hub's first answer, and then between the chunks of a file.
 FIRST_ANSWER, NEXT_CHUNK = 20, 60
 
@@ -45,6 +44,8 @@ class Model(msgspec.Struct, frozen=True):
     dimensions: int
     #: The writing systems that it knows, as `script_of` names them.
     scripts: frozenset[str]
+    #: Every character that occurs in a piece.
+    alphabet: str
     folder: str
 
 
@@ -92,7 +93,7 @@ def installed(name: str) -> Model | None:
 
 def _prepared_in(folder: str) -> Model | None:
     config = read_json(os.path.join(folder, CONFIG))
-    whole = all(stamp(os.path.join(folder, file)) for file in (TOKENIZER, WEIGHTS, PIECES))
+    whole = all(stamp(os.path.join(folder, file)) for file in (TOKENIZER, WEIGHTS))
     if config.get("format") != FORMAT or not whole:
         return None
     return msgspec.convert(config | {"folder": os.path.abspath(folder)}, Model)
@@ -109,7 +110,7 @@ def prepare(name: str, source: Path, scripts: Collection[str] = ()) -> Model:
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder) as draft:
         convert(source, Path(draft), name, scripts)
-        for file in (WEIGHTS, PIECES, TOKENIZER, CONFIG):  # The config marks the rest as whole.
+        for file in (WEIGHTS, TOKENIZER, CONFIG):  # The config marks the rest as whole.
             os.replace(Path(draft, file), folder / file)
     return msgspec.convert(read_json(folder / CONFIG) | {"folder": str(folder)}, Model)
 

@@ -23,8 +23,8 @@ from vaultmem.index.models import (
     CONFIG,
     FORMAT,
     INSIDE_WORD,
+    LONGEST_PIECE,
     LONGEST_WORD,
-    PIECES,
     TOKENIZER,
     WEIGHTS,
     script_of,
@@ -36,7 +36,7 @@ STATIC_TABLES = ("embeddings", "embedding.weight")
 USUAL_SCRIPTS = ("LATIN", "CJK")
 #: A model knows a script if it has this many words of it, and not just the alphabet.
 WORDS_OF_A_KNOWN_SCRIPT = 200
-#: Opening takes time in proportion to the vocabulary, so each script keeps its commonest pieces.
+#: Each script keeps its commonest pieces. The rest would take room and seldom be read.
 PIECES_A_SCRIPT = 45_000
 #: The commoner a piece, the less it says: this one, counted from the commonest, has half weight.
 HALF_WEIGHT_RANK = 200
@@ -63,17 +63,23 @@ def convert(source: Path, target: Path, name: str, scripts: Collection[str] = ()
             "or a sentence-transformers one of the BERT family.",
         ) from error
     pieces = [UNKNOWN, *rows]
-    spellings = _spellings(pieces, by_script.get("CJK", {}))
+    alphabet = "".join(sorted(set("".join(rows)) - set(INSIDE_WORD)))
+    spellings = _spellings(pieces, by_script.get("CJK", {}), alphabet)
     if not static:
         _weigh(vectors, by_script)
     vectors[0] = 0
     scales = np.maximum(vectors.max(axis=1), -vectors.min(axis=1)) / 127
     vectors /= np.maximum(scales, 1e-12)[:, None]
     mapping = np.array(list(spellings.values()), np.int32)
+    spelled = np.array([piece.encode() for piece in pieces], f"S{LONGEST_PIECE}")
+    order = spelled.argsort()
     tensors = {
         "embeddings": vectors.round(out=vectors).astype(np.int8),
         "mapping": mapping,
         "weights": scales[mapping],
+        # Beyond model2vec's tensors: the vocabulary in order, to be searched without being parsed.
+        "pieces": spelled[order].view(np.uint8),
+        "piece_rows": order.astype(np.int32),
     }
     weights = save(tensors)
     config = {
@@ -85,9 +91,9 @@ def convert(source: Path, target: Path, name: str, scripts: Collection[str] = ()
         "digest": sha256(weights).hexdigest()[:12],
         "dimensions": vectors.shape[1],
         "scripts": sorted(by_script),
+        "alphabet": alphabet,
     }
     (target / WEIGHTS).write_bytes(weights)
-    (target / PIECES).write_bytes(" ".join(pieces).encode())
     (target / TOKENIZER).write_bytes(json.dumps(_tokenizer(spellings), ensure_ascii=False).encode())
     (target / CONFIG).write_bytes(json.dumps(config, indent=1).encode())
 
@@ -117,7 +123,8 @@ def _prune(pieces: Iterator[tuple[str, bool, int]], scripts: set[str]) -> dict[s
         folded = fold(bare)
         if folded.isalnum() if folded.isascii() else set(map(script_of, folded)) == {script}:
             piece = folded if starts or script == "CJK" else INSIDE_WORD + folded
-            kept[script].setdefault(piece, row)
+            if len(piece.encode()) <= LONGEST_PIECE:
+                kept[script].setdefault(piece, row)
             words[script] += len(folded) > 1
     if not words:
         raise ValueError("no words")
@@ -162,12 +169,12 @@ def _weigh(vectors: NDArray[np.float32], by_script: dict[str, dict[str, int]]) -
     vectors *= weights[:, None].astype(np.float32)
 
 
-def _spellings(pieces: list[str], unspaced: Collection[str]) -> dict[str, int]:
+def _spellings(pieces: list[str], unspaced: Collection[str], alphabet: str) -> dict[str, int]:
     """The row of each entry of the tokenizer. It begins with `pieces`, in order."""
     spellings = {piece: row for row, piece in enumerate(pieces)}
     spellings |= {INSIDE_WORD + piece: spellings[piece] for piece in unspaced}
     # One letter with no entry would make the tokenizer drop its whole word.
-    for letter in sorted(set("".join(pieces[1:])) - set(INSIDE_WORD)):
+    for letter in alphabet:
         spellings.setdefault(letter, 0)
         spellings.setdefault(INSIDE_WORD + letter, 0)
     return spellings

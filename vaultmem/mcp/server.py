@@ -12,6 +12,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import TYPE_CHECKING, NoReturn
 
 from vaultmem import __version__, places, projects, sockets
+from vaultmem.files import list_folder, read_json
 from vaultmem.mcp.listener import Listener
 
 if TYPE_CHECKING:
@@ -37,13 +38,12 @@ class Host:
             if not self._desk:
                 from vaultmem.workflows.assisting import Desk
 
-                _project(self._folder)
                 self._desk = Desk(self._folder)
             return self._desk
 
     def start(self) -> None:
         with suppress(OSError):  # The hooks manage without a server, only more slowly.
-            if sockets.AVAILABLE and (project := _project(self._folder)):
+            if sockets.AVAILABLE and (project := projects.find(self._folder)):
                 self._listener = Listener(project.root, lambda request: self.desk().answer(request))
         threading.Thread(target=self._warm_up, daemon=True).start()
 
@@ -70,6 +70,12 @@ class Host:
 def serve(folder: str | None, shared: bool) -> NoReturn:
     """With `shared`, offer nothing if the server that `init` registered is running too."""
     folder = os.path.abspath(folder or os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
+    # Codex starts the server in every project, so that alone does not give one a vault.
+    if (shared or list_folder(places.home("user-hooks"))) and projects.work_tree(folder):
+        with suppress(OSError):  # The first tool call says that the project is not set up.
+            projects.register(folder)
+    # Our matrices are small: more threads would only spin and take memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     host = Host(folder)
     threading.Thread(target=host.follow, args=[os.getppid()], daemon=True).start()
     for name in ("SIGTERM", "SIGINT", "SIGHUP"):
@@ -101,15 +107,15 @@ def serve(folder: str | None, shared: bool) -> NoReturn:
     host.stop()
 
 
-def _project(folder: str) -> projects.Project | None:
-    """A git project with no `init` gets a vault, as it does from a user-wide hook."""
-    return projects.register(folder) if projects.work_tree(folder) else projects.find(folder)
-
-
 def _has_own_server(folder: str) -> bool:
     project = projects.find(folder)
     for_user = os.path.exists(places.home("user-hooks", AGENT))
-    return for_user or bool(project and AGENT in project.hooked)
+    root = project.root if project else folder
+    committed = read_json(os.path.join(root, ".mcp.json")).get("mcpServers")
+    choices = read_json(os.path.join(root, ".claude", "settings.local.json"))
+    declined = "vaultmem" in str(choices.get("disabledMcpjsonServers"))
+    is_committed = isinstance(committed, dict) and "vaultmem" in committed and not declined
+    return for_user or is_committed or bool(project and AGENT in project.hooked)
 
 
 @contextmanager

@@ -21,7 +21,7 @@ BAR = 0.25
 #: wording makes up for none.
 LEANING, LOWEST_BAR, HIGHEST_BAR = 0.3, 0.115, 0.8
 #: The best of more memories, or of more parts of a prompt, scores higher by chance alone.
-CROWD, USUAL_COUNT = 0.06, 15
+CROWD, USUAL_COUNT = 0.065, 15
 #: A handful of memories covers little of a project's work, so a faint match is likelier chance.
 SPARSE = 0.16
 #: A memory with less than this share of the best one's evidence is left out.

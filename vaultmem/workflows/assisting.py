@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import subprocess
+import sys
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +11,8 @@ from typing import Any
 from vaultmem import snapshot
 from vaultmem.dates import parse_start
 from vaultmem.errors import VaultmemError
+from vaultmem.index import embedding
+from vaultmem.index.follower import Follower
 from vaultmem.memory import Origin
 from vaultmem.render import recalled
 from vaultmem.render.hits import context_block
@@ -18,13 +22,17 @@ from vaultmem.workflows.workspace import Entry, Workspace
 
 #: An answer stays in the agent's context, so each has a limit: in tokens, characters and sessions.
 SEARCH_BUDGET, LONGEST_NOTE, MOST_SESSIONS = 4000, 20_000, 20
+#: With this many notes and turns to index, another process does it.
+LARGE_BACKLOG = 300
 
 
 class Desk:
     """Threads may share it. Each method returns the text that the agent reads."""
 
     def __init__(self, folder: str) -> None:
-        self._searcher = Searcher(Workspace.open(folder), watch=True)
+        space = Workspace.open(folder)
+        _index_apart(space)
+        self._searcher = Searcher(space, watch=True)
         self._writing = threading.Lock()
 
     def warm_up(self) -> None:
@@ -122,3 +130,12 @@ class Desk:
         """The workspace, level with its files and its settings."""
         with self._searcher.current():
             return self._searcher.space
+
+
+def _index_apart(space: Workspace) -> None:
+    """The memory that a large build takes would stay with the server for the whole session."""
+    followers = (Follower(v, embedding.load(space.settings, v.language)) for v in space.vaults)
+    if any(follower.lags_by(LARGE_BACKLOG) for follower in followers):
+        command = [sys.executable, "-P", "-m", "vaultmem", "reindex"]
+        # If it fails, the first search builds the index after all, and reports the cause.
+        subprocess.run(command, cwd=space.root, stdin=subprocess.DEVNULL, capture_output=True)
