@@ -165,6 +165,15 @@ class Journal:
     def turn_count(self) -> int:
         return int(self.db.rows("SELECT count(*) FROM turns")[0][0])
 
+    def size(self) -> int:
+        """In bytes."""
+        query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        return int(self.db.rows(query)[0][0])
+
+    def compact(self) -> None:
+        """Give the room of deleted turns back to the disk."""
+        self.db.rows("VACUUM")
+
     def _insert(self, session: str, start: int, turns: Collection[Turn]) -> None:
         if turns:
             first = self.db.advance(len(turns)) - len(turns) + 1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from vaultmem import problems
@@ -21,6 +21,7 @@ def changing(space: Workspace, vault: Vault, patience: float = PATIENCE) -> Iter
     if vault.is_locked:
         yield
         return
+    from vaultmem.vault.timeline import Timeline
     from vaultmem.workflows import briefing, hand_edits, pages
 
     with vault.locked(patience):
@@ -32,6 +33,8 @@ def changing(space: Workspace, vault: Vault, patience: float = PATIENCE) -> Iter
             pages.render_changed(vault)
             vault.commit()
     briefing.refresh(space)
+    with suppress(VaultmemError):  # Git is loaded by now, and `history` is then quick without it.
+        Timeline.current(vault)
 
 
 def catch_up(space: Workspace) -> list[str]:

@@ -23,6 +23,8 @@ def index(space: Workspace, job: Job) -> None:
 
 def run(space: Workspace, job: Job) -> None:
     """Runs after each session start."""
+    from vaultmem.workflows import prune, report, stale
+
     catch_up(space)
     for vault in space.vaults:
         with vault.locked():
@@ -32,3 +34,6 @@ def run(space: Workspace, job: Job) -> None:
     for log in injections.logs(space.project.id):
         if os.path.getmtime(log) < time.time() - INJECTION_DAYS * 86400:
             remove_file(log)
+    report.write_finished(space, space.project_vault)
+    prune.prune_by_setting(space)
+    stale.check(space)

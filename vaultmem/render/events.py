@@ -1,0 +1,29 @@
+"""A history as plain text, for a terminal or an agent."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from vaultmem.workflows.history import Event
+
+LONGEST = 600
+
+
+def as_text(events: Sequence[Event], reasons: bool = True) -> str:
+    """One line an event and, with `reasons`, its reason and the words that it came from."""
+    lines = []
+    for event in events:
+        memory, change = event.memory, event.change + " by hand" * event.by_hand
+        when = f"{event.date.astimezone():%Y-%m-%d %H:%M}"
+        lines.append(f"{when}  {event.commit[:7]:7}  {memory.id}  {change}: {_short(memory.title)}")
+        if reasons and event.reason:
+            lines.append(f"    {_short(event.reason)}")
+        if reasons and memory.quote and event.change == "added":
+            lines.append(f"    > {_short(memory.quote)}")
+    return "\n".join(lines)
+
+
+def _short(text: str) -> str:
+    return " ".join(text[:LONGEST].split()) + "…" * (len(text) > LONGEST)
