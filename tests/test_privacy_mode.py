@@ -15,7 +15,8 @@ def watch(event, arguments):
         if arguments[0].family == socket.AF_UNIX:
             return
     elif event == "subprocess.Popen":
-        return note(f"run {os.path.basename(arguments[1][0])} {' '.join(map(str, arguments[1][1:]))!r}")
+        program, *rest = map(str, arguments[1])
+        return note(f"run {os.path.basename(program)} {' '.join(rest)!r}")
     elif not event.startswith(("socket.getaddrinfo", "socket.gethostby")):
         return
     note(f"network {event}")

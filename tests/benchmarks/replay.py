@@ -4,8 +4,8 @@
     python -m tests.benchmarks.replay score FOLDER PROJECT.json...
 
 `dump` writes FOLDER/instructions.md, FOLDER/schema.json and, for each call, the exact prompt as
-FOLDER/PROJECT-NN-N.prompt.md. A model answers each in PROJECT-NN-N.answer.json. `score` has the real
-SDK fetch those answers from a mock, and prints the figures of the scorer, which is read from
+FOLDER/PROJECT-NN-N.prompt.md. A model answers each in PROJECT-NN-N.answer.json. `score` has the
+real SDK fetch those answers from a mock, and prints the figures of the scorer, which is read from
 $VAULTMEM_TEST_SHARED/eval.
 
 The stored memories in a prompt depend on the earlier answers, which `dump` replays if they exist.
@@ -62,7 +62,7 @@ class Replay:
             command = ["git", "log", "-p", "--format=", "--", file]
             log = subprocess.run(command, cwd=vault, capture_output=True, encoding="utf-8").stdout
             titles = [line[3:] for line in log.split("\n") if line.startswith("+# ")]
-            self.reworded |= {earlier: titles[0] for earlier in titles[1:]}
+            self.reworded |= dict.fromkeys(titles[1:], titles[0])
 
     def relabelled(self, given, dumped, prompt):
         """`given`, with the labels that its memories have in this run's prompt."""

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import time
 from datetime import UTC, datetime, timedelta
 
@@ -153,9 +154,7 @@ def test_a_model_retires_what_the_rules_missed_in_a_commit_that_can_be_reverted(
     rig.say(ORDERS)
     [old] = rig.memories()
     path = rig.say("hm, the elephant lost. Cockroach, for orders", start=JUNE)
-    rig.replies(
-        answer(item("Cockroach, for orders", "Orders live in Cockroach", replaces=["K1"]))
-    )
+    rig.replies(answer(item("Cockroach, for orders", "Orders live in Cockroach", replaces=["K1"])))
 
     rig.summarize(path)
 
@@ -353,6 +352,34 @@ def test_import_shows_an_estimate_and_who_pays(rig):
     output = rig.box.run("import", rig.box.transcript(ORDERS), "--summarizer", "anthropic")
     assert "1 call(s)" in output and "paid by the key in ANTHROPIC_API_KEY" in output
     assert list(rig.memories()) == [REWORDED["title"]]
+
+
+@pytest.mark.pitfall(1)
+@pytest.mark.parametrize("ending", ["time-out", "SIGTERM"])
+def test_a_summarizer_that_never_returns_runs_once_and_leaves_no_process(shop, ending):
+    pids = shop.home / "pids"
+    hanging = shop.write(
+        shop.home / "bin/claude", f"#!/bin/sh\necho $$ $PPID >> '{pids}'\nsleep 600\n"
+    )
+    hanging.chmod(0o755)
+    shop.env |= {
+        "PATH": f"{hanging.parent}{os.pathsep}{shop.env['PATH']}",
+        "VAULTMEM_SUMMARIZER": "auto",
+        "VAULTMEM_SUMMARIZER_TIMEOUT": "3" if ending == "time-out" else "60",
+    }
+    path = shop.transcript(ORDERS)
+    for event in ["SessionEnd", *["Stop"] * 20 * (ending == "time-out")]:
+        shop.hook(event, path, wait=False)
+    if ending == "SIGTERM":
+        while shop.workers() and not (pids.exists() and pids.read_text()):
+            time.sleep(0.05)
+        os.kill(int(pids.read_text().split()[1]), signal.SIGTERM)
+    shop.wait()
+
+    client, _ = pids.read_text().split()
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(client), 0)
+    assert len(shop.texts()) == 1 and len(list(shop.data.glob("journal/*/queue/*"))) >= 1
 
 
 @pytest.mark.pitfall(3)

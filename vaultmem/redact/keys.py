@@ -7,6 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
+from vaultmem.memory import MEMORY_ID
 from vaultmem.redact.rule import Rule, Span, compiled
 
 #: The keys that coding sessions meet most. They are known without loading detect-secrets, which
@@ -15,7 +16,8 @@ _PROVIDERS = {
     "an Anthropic key": r"sk-ant-[\w-]{16}",
     "an API key": r"sk-[\w-]{20}|(?:gsk_|xai-|pplx-|r8_|tvly-|pcsk_|nvapi-|lsv2_|fw_)[\w-]{24}",
     "a GitHub token": r"gh[pousr]_\w{20}|github_pat_\w{20}",
-    "a GitLab token": r"gl(?:pat|dt|ft|rt|cbt|ptt|oas|soat|imt|agent)-[\w-]{20}(?:[\w-]*\.\w\w\.\w+)?",
+    "a GitLab token": r"gl(?:pat|dt|ft|rt|cbt|ptt|oas|soat|imt|agent)-[\w-]{20}"
+    r"(?:[\w-]*\.\w\w\.\w+)?",
     "an AWS key": r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}|ABSK[\w+/]{40}[\w+/=]*",
     "a Google key": r"AIza[\w-]{30}|GOCSPX-[\w-]{20}|ya29\.[\w.-]{20}|1//0[\w-]{30}",
     "a Slack token": r"(?:xoxe\.)?(?:xox[abeoprs]|xapp)-\d[\w-]{9}",
@@ -39,6 +41,7 @@ _KEY = (
     + "|".join(rf"((?:{pattern})[\w-]*=*)" for pattern in _PROVIDERS.values())
     + ")"
 )
+_NAME = rf"(?:(?:{MEMORY_ID.pattern}|[a-z]{{1,14}}|[A-Z]{{1,14}}|v?\d{{1,4}})(?:[_.-]|$))+"
 _KINDS = tuple(_PROVIDERS)
 
 #: The detect-secrets plugins that know a key by its shape alone.
@@ -73,8 +76,7 @@ _LONGEST_BODY = 16_000
 def _provider_key(text: str, match: Any) -> Span | None:
     key = match.group(match.lastindex)
     # Names such as sk-learn-model-selection, and stand-ins such as ghp_xxxx, share the prefixes.
-    is_name = re.fullmatch(r"(?:(?:[a-z]{1,14}|[A-Z]{1,14}|v?\d{1,4})(?:[_.-]|$))+", key)
-    if is_name or re.search(r"[_-][xX]{12,}$", key[-_LONGEST_KEY:]):
+    if compiled(_NAME).fullmatch(key) or re.search(r"[_-][xX]{12,}$", key[-_LONGEST_KEY:]):
         return None
     return Span(_KINDS[match.lastindex - 1], *match.span(match.lastindex))
 
@@ -109,7 +111,7 @@ def _looks_random(word: str) -> bool:
 def _listed_patterns() -> list[tuple[str, re.Pattern[str]]]:
     modules = [import_module(f"detect_secrets.plugins.{name}") for name in _PLUGINS]
     return [
-        (plugin.secret_type, pattern)
+        (vars(plugin)["secret_type"], pattern)
         for module in modules
         for plugin in vars(module).values()
         if isinstance(plugin, type) and plugin.__module__ == module.__name__

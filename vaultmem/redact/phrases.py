@@ -46,8 +46,8 @@ def _assignment(text: str, match: Any) -> Span | None:
     if name == "PWD" and value.text.startswith("/"):
         return None
     # In NAME=value the value is a literal; in `name = value` it may well be a variable.
-    tight = match.group().endswith("=") and (name.isupper() or not value.names_a_secret)
-    literal = value.quoted or tight
+    is_variable = value.names_a_secret and (value.text != "secret" or not match.group("password"))
+    literal = value.quoted or (match.group().endswith("=") and (name.isupper() or not is_variable))
     literal = literal or (name.isupper() and sign in ("=", ":") and value.ends_line)
     if match.group("password"):
         is_secret = (
@@ -62,7 +62,10 @@ def _assignment(text: str, match: Any) -> Span | None:
         is_secret = value.is_mixed or value.is_random or (literal and value.is_given)
         return value.span("a secret key") if is_secret and len(value.text) >= 6 else None
     if name.lower() in ("_key", "?key", "&key"):  # Also a cache key, a sort key, a primary key.
-        return value.span("a secret key") if value.is_random and name != "_key" else None
+        is_secret = value.is_random or (
+            len(value.text) >= 16 and value.text.isalnum() and value.is_mixed
+        )
+        return value.span("a secret key") if is_secret and name != "_key" else None
     long_literal = name.isupper() and literal and value.is_given and len(value.text) >= 12
     is_secret = value.is_token or (long_literal and not value.names_a_secret)
     return value.span("a token") if is_secret else None
@@ -106,7 +109,8 @@ def _argument(text: str, match: Any) -> Span | None:
 def _enclosed(text: str, match: Any) -> Span | None:
     value = match.group(1)
     is_port = re.match(r"\d{1,5}[/?#]", value)
-    if is_port or is_stand_in(value) or MARK in value or value in ("password", "pass"):
+    is_example = re.match(r"://user(?:name)?:pass(?:word)?@", match.group())
+    if is_port or is_example or is_stand_in(value) or MARK in value:
         return None
     return Span("a password", *match.span(1))
 
@@ -115,7 +119,9 @@ def _credential(text: str, match: Any) -> Span | None:
     value = Value(match.group(1), *match.span(1))
     if is_stand_in(value.text) or (value.is_reference and not value.is_random):
         return None
-    return value.span("a token") if value.is_token or value.is_login else None
+    in_header = match.group().lower().startswith("authorization: bearer") and len(value.text) >= 12
+    is_secret = value.is_token or value.is_login or (in_header and not value.names_a_secret)
+    return value.span("a token") if is_secret else None
 
 
 def _random(text: str, match: Any) -> Span | None:
@@ -123,31 +129,57 @@ def _random(text: str, match: Any) -> Span | None:
     return value.span("a token") if value.is_random else None
 
 
+def _neighbour(text: str, match: Any) -> Span | None:
+    """A value that only stands beside its name has to look like a secret by itself."""
+    value = read_value(text, match.end())
+    if value is None or value.is_reference or not re.search(r"\d", value.text):
+        return None
+    if match.group("password"):
+        return value.span("a password") if value.is_mixed else None
+    return value.span("a token") if value.is_random and match.group("key") else None
+
+
+def _second_of_pair(text: str, match: Any) -> Span | None:
+    value = read_value(text, match.end())
+    return value.span("a password") if value and value.is_mixed and not value.is_reference else None
+
+
+def _named_after(text: str, match: Any) -> Span | None:
+    value = Value(match.group(1), *match.span(1))
+    is_secret = value.is_password and not (value.is_reference or is_stand_in(value.text))
+    return value.span("a password") if is_secret else None
+
+
+_URL_PART = r"""[^\s"'<>@/,]+"""
+#: The last @ ends the password: people paste ones with @, / and # unescaped.
+_IN_URL = rf"""([^\s"<>@]+(?:@{_URL_PART}(?:/\w[^\s"'<>@/,.:]*)?)*)@[\w\[$({{/]"""
+_CREDENTIAL = r"([\w.~+/-]{5,}[\w/+]=*)"
+_COOKIE = r"\b(?:j|php)sess(?:ion)?id|\.sid|\bsessionid|cookie: \w+"
+#: A table's next cell, a function's next argument, and an environment entry in Kubernetes.
+_BESIDE = r""" {1,20}\| {1,20}|["'], ?|["']?\s{1,40}value: """
+_BARE_NAME = r"(?P<password>(?:\b|_)password |密码 ?|口令 ?)|(?:token|api[ _]key) |(?:密钥|令牌) ?"
+
 RULES = (
-    # The last @ ends the password: people paste ones with @, / and # unescaped.
-    Rule(
-        r"""://[^\s:/"'<>\[\]]*:([^\s"<>@]+(?:@[^\s"'<>@/,]+(?:/\w[^\s"'<>@/,.:]*)?)*)@[\w\[$({/]""",
-        _enclosed,
-    ),
+    Rule(rf"""://[^\s:/"'<>\[\]]*:{_IN_URL}""", _enclosed),
     Rule(r"\w:([^\s:]+)@(?:tcp|unix)\(", _enclosed),
     Rule(r"(?i)<(?:password|passphrase|secret|api_?key)>([^\s<>]+)</", _enclosed),
+    Rule(r"(?i)\bidentified (?:with \w+ )?by '([^'\n]+)'", _enclosed),
     Rule(r"https?://([\w-]{20,})(?::|:x-oauth-basic)?@", _random),
-    Rule(
-        r"(?i)\b(?:bearer|basic|authorization: (?:token|bot|apikey))[ \t]+([\w.~+/-]{5,}[\w/+]=*)",
-        _credential,
-    ),
-    Rule(r"""(?i)\bauth(?:orization)?["']?[:=] ?["']?([\w.~+/-]{11,}[\w/+]=*)""", _credential),
-    Rule(
-        r"(?i)(?:\b(?:j|php)sess(?:ion)?id|\.sid|\bsessionid|cookie: \w+)=([\w.%+/-]{16,}=*)",
-        _random,
-    ),
+    Rule(rf"(?i)(?:{_COOKIE})=([\w.%+/-]{{16,}}=*)", _random),
+    Rule(rf"(?i)\b(?:bearer|basic)[ \t]+{_CREDENTIAL}", _credential),
+    Rule(rf"""(?i)\bauth(?:orization)?["']?[:=] ?["']?(?:\w+ )?{_CREDENTIAL}""", _credential),
     Rule(rf"(?i)(?P<name>{_NAME}){_STAGE}{_ASSIGNS}", _assignment),
     Rule(rf"(?i)--(?:[a-z]+-){{0,2}}{_NAME}[ \t]+", _flag),
     Rule(_COMMANDS, _argument),
-    Rule(r"(?i)\bidentified (?:with \w+ )?by '([^'\n]+)'", _enclosed),
     Rule(rf"(?i){_NAME}(?P<verb>{_OWNER}{_IS}|{_IS_IN_CHINESE})", _sentence),
+    Rule(rf"(?i){_NAME}(?:{_BESIDE}|{_OWNER}: )", _neighbour),
+    Rule(rf"(?i)(?:{_BARE_NAME})(?P<verb>)", _sentence),
     Rule(
-        rf"(?i)(?:(?P<password>\bpassword |密码 ?|口令 ?)|\b(?:token|api key) |(?:密钥|令牌) ?)(?P<verb>)",
-        _sentence,
+        r"(?i)(?:\bcred(?:ential)?s|\blogin|账号密码)(?: are| is|[:：]) ?[\w.@-]+ ?/ ?",
+        _second_of_pair,
+    ),
+    Rule(
+        r"""(?i)\bus(?:e|ing) ["'`]?([^\s"'`]+)["'`]? (?:as|for) (?:\w+ ){1,2}password""",
+        _named_after,
     ),
 )

@@ -22,7 +22,7 @@ _STAND_IN = (
 )
 _IDENTIFIER = r"[A-Za-z_$@][A-Za-z_]*\d{0,3}(?:_\w+)?"
 _REFERENCE = (
-    r"[&*(]?[A-Za-z_$][\w.:>?-]*(?:\((?:\D[^!@#%^]*|\d+)?|\[[^!@#%^]*|<[A-Z].*)"  # A call, an index.
+    r"[&*(]?[A-Za-z_$][\w.:>?-]*(?:\((?:\D[^!@#%^]*|\d+)?|\[[^!@#%^]*|<[A-Z].*)"  # A call, an item.
     rf"|[&*]?{_IDENTIFIER}(?:(?:\??\.|::|->)[A-Za-z_]+(?:\d+_\w+)?)+!?"  # An attribute, a file.
 )
 _ELSEWHERE = (
@@ -95,17 +95,16 @@ class Value(NamedTuple):
             )
             return not (self.names_a_secret or is_label)
         is_description = self.text.isalpha() and re.fullmatch(_DESCRIPTION, self.text)
-        is_label = self.text.lower() in ("password", "token") and not self.text.islower()
-        return (
-            len(self.text) >= 3 and not is_label and (not is_description or self.text == "secret")
-        )
+        if self.text in ("Password", "PASSWORD", "Token", "TOKEN") or len(self.text) < 3:
+            return False
+        return not is_description or self.text == "secret"
 
     @property
     def is_mixed(self) -> bool:
         """It has letters, and digits or signs where no word or technical term has them."""
         if len(self.text) < 5 or " " in self.text or not re.search("[A-Za-z]", self.text):
             return False
-        parts = re.split(r"[-_/.,+|]", self.text.rstrip("!*"))
+        parts = re.split(r"[-_/.,+|:]", self.text.rstrip("!*"))
         if any(len(part) >= 4 and part.isdigit() for part in parts[1:]):
             return not re.search(r"(?i)(?:rsa|rfc|iso)-\d|\d{4}-\d\d-\d\d", self.text)
         return not all(re.fullmatch(_TERM, part) for part in parts if part)
@@ -138,7 +137,7 @@ class Value(NamedTuple):
         """It is one word or number, and none that is said about passwords."""
         if re.fullmatch(r"\d{4,}", self.text):
             return True
-        is_word = re.fullmatch(r"[A-Za-z]{6,}!?", self.text)
+        is_word = re.fullmatch(r"[A-Za-z]{6,}!?|admin|root|guest", self.text)
         return bool(is_word) and not (
             self.names_a_secret or re.fullmatch(_DESCRIPTION, self.text.rstrip("!"))
         )

@@ -8,7 +8,7 @@ from vaultmem import config, dates, projects, snapshot
 from vaultmem.config import Settings
 from vaultmem.extract.model import spending
 from vaultmem.extract.model.anthropic_api import AnthropicApi
-from vaultmem.extract.model.backend import Backend, CallFailed, Nonsense
+from vaultmem.extract.model.backend import Babble, Backend, CallFailed
 from vaultmem.extract.model.claude_code import ClaudeCode, find_client
 from vaultmem.extract.model.llama import Llama
 from vaultmem.session import Role, Turn
@@ -94,9 +94,11 @@ def check(space: Workspace) -> Verdict:
     summarizer = ModelSummarizer(chosen.backend, space.settings)
     try:
         if not summarizer.summarize(Request(session="trial", turns=[turn])).candidates:
-            raise Nonsense("The model ran, but missed a plain request to remember.")
+            raise Babble("The model missed a plain request to remember.")
     except spending.CapReached as reached:
         return Verdict(True, f"{chosen.line}. Not tried: {reached.message}", reached.hint)
+    except Babble as babble:
+        return Verdict(True, f"{chosen.line}. It runs, but poorly. {babble.message}", babble.hint)
     except CallFailed as failure:
         return Verdict(False, failure.message, failure.hint)
     return Verdict(True, f"{chosen.line}. A trial call worked.")

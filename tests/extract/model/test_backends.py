@@ -14,8 +14,8 @@ from tests.fixtures.box import MARCH
 from tests.fixtures.summarizers import answer, blocks_for, item
 from vaultmem.config import Settings
 from vaultmem.extract.model import spending
-from vaultmem.extract.model.anthropic_api import AnthropicApi
 from vaultmem.extract.model.answer import Answer, parse, schema
+from vaultmem.extract.model.anthropic_api import AnthropicApi
 from vaultmem.extract.model.backend import CallFailed, Prompt
 from vaultmem.extract.model.claude_code import ClaudeCode
 from vaultmem.extract.model.llama import DEFAULT_MODEL, Llama

@@ -62,6 +62,10 @@ class Nonsense(CallFailed):
         super().__init__(message, hint + "(for llama.cpp, `llama_model`).", tokens)
 
 
+class Babble(Nonsense):
+    """The back end works, and the model kept to the schema, but what it said is of no use."""
+
+
 def timed_out(who: str, seconds: float) -> CallFailed:
     return CallFailed(
         f"{who} timed out after {seconds:g} seconds.",

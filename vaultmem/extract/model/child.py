@@ -6,9 +6,10 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from tempfile import TemporaryFile
+from threading import current_thread, main_thread
 from typing import NamedTuple
 
 from vaultmem.extract.model.backend import Unavailable, timed_out
@@ -46,7 +47,7 @@ def run(
         except OSError as error:
             message = f"Could not start {who} ({argv[0]}): {error.strerror}."
             raise Unavailable(message, "Install it again.") from None
-        with process:
+        with process, _unwinding_on_termination():
             try:
                 process.communicate(stdin.encode(errors="replace"), timeout=seconds)
             except subprocess.TimeoutExpired:
@@ -57,6 +58,19 @@ def run(
         errors.seek(0)
         texts = (file.read(MOST_OUTPUT).decode(errors="replace") for file in (output, errors))
         return Done(process.returncode, *texts)
+
+
+@contextmanager
+def _unwinding_on_termination() -> Iterator[None]:
+    """The child has a session of its own, so a signal that ends us would not reach it."""
+    if current_thread() is not main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _kill_group(pid: int) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
@@ -87,14 +88,17 @@ class ClaudeCode:
     def ask(self, prompt: Prompt) -> Reply:
         # Always the same folder, outside every project: the client keeps a record for each one.
         folder = places.home("state", "summarizer")
-        instructions = os.path.join(folder, places.file_name(prompt.instructions)[-8:] + ".md")
-        write_file(instructions, prompt.instructions)
-        argv = [self._client(), *FLAGS, "--model", self.model, "--system-prompt-file", instructions]
+        os.makedirs(folder, exist_ok=True)
+        argv = [self._client(), *FLAGS, "--model", self.model]
         argv += ["--json-schema", msgspec.json.encode(prompt.schema).decode()]
         inherited = {k: v for k, v in os.environ.items() if k not in SESSION_VARIABLES}
-        done = child.run(
-            "`claude -p`", argv, prompt.material, self._seconds, folder, inherited | VARIABLES
-        )
+        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            instructions = os.path.join(scratch, "instructions.md")
+            write_file(instructions, prompt.instructions)
+            argv += ["--system-prompt-file", instructions]
+            # The client leaves a folder in its temporary one at each start.
+            variables = inherited | VARIABLES | {"CLAUDE_CODE_TMPDIR": scratch}
+            done = child.run("`claude -p`", argv, prompt.material, self._seconds, folder, variables)
         return _reply(done)
 
     def _client(self) -> str:

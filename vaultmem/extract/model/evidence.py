@@ -17,7 +17,7 @@ from vaultmem.extract.model.answer import (
     Item,
     Note,
 )
-from vaultmem.extract.model.backend import Nonsense
+from vaultmem.extract.model.backend import Babble
 from vaultmem.extract.model.prompt import labelled
 from vaultmem.extract.spoken import sentences_of
 from vaultmem.extract.summarizer import Request, Summary
@@ -38,7 +38,7 @@ _CLASSES = {char: f"[{re.escape(group)}]" for group in _ALIKE for char in group}
 
 
 def check(answer: Answer, request: Request, patterns: Sequence[str] = ()) -> Summary:
-    """The summary that `answer` supports. Its digest is the request's own if the note is no good."""
+    """The summary that `answer` supports. A note that is no good leaves the digest as it was."""
     return _Evidence(request, patterns).summary(answer)
 
 
@@ -64,7 +64,7 @@ class _Evidence:
         )
         # What passes the check in an answer that is mostly false passes it by chance.
         if invented > len(checked):
-            raise Nonsense("The model talked nonsense: most of its answer is not in the session.")
+            raise Babble("The model talked nonsense: most of its answer is not in the session.")
         wanted = [one for one in checked if one.explicit or self.request.level != Level.EXPLICIT]
         distinct = {candidate.title.casefold(): candidate for candidate in wanted}
         return Summary(
@@ -78,7 +78,7 @@ class _Evidence:
         return [content(turn.text) for turn in self.turns]
 
     def _candidate(self, item: Item) -> Candidate | None:
-        # A trap that the agent ran into is kept as its own note, which is no rule and retires nothing.
+        # A trap that the agent ran into is its own note, which is no rule and retires nothing.
         roles = tuple(Role) if item.type is MemoryType.GOTCHA else (Role.USER,)
         found = self._quoted(item.quote, roles, item.turn)
         title, reason = self._line(item.title), self._line(item.reason)
@@ -123,7 +123,7 @@ class _Evidence:
         return memory if _is_supported(memory.title, nearby) else None
 
     def _quoted(self, quote: str, roles: Sequence[Role], number: int = 0) -> tuple[int, str] | None:
-        """Where a new turn has these words, and their spelling there. Turn `number` is tried first."""
+        """Where a new turn has these words, and their spelling there. Turn `number` goes first."""
         if not (pattern := _pattern_of(quote)):
             return None
         first = len(self.request.context)

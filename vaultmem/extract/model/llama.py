@@ -13,7 +13,7 @@ from vaultmem import places
 from vaultmem.config import Settings
 from vaultmem.errors import VaultmemError
 from vaultmem.extract.model import child, llama_process
-from vaultmem.extract.model.backend import CallFailed, Nonsense, Prompt, Reply, Unavailable, quoted
+from vaultmem.extract.model.backend import Babble, CallFailed, Prompt, Reply, Unavailable, quoted
 from vaultmem.files import read_json, write_json
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ class Llama:
             )
             raise Unavailable(message, f"Delete it, or update llama-cpp-python. {MODEL_HINT}")
         if done.status == llama_process.RAMBLED:
-            raise Nonsense("The model talked nonsense: it rambled on and never ended its answer.")
+            raise Babble("The model talked nonsense: it rambled on and never ended its answer.")
         if done.status:
             raise CallFailed(
                 f"llama.cpp stopped with status {done.status}: {quoted(done.errors[-300:])}",

@@ -24,9 +24,10 @@ def main() -> int:
     watchdog.daemon = True
     watchdog.start()
     if sys.platform != "win32":
-        os.nice(15)
+        os.nice(10)
     try:
-        from llama_cpp import Llama, LlamaGrammar
+        from llama_cpp import Llama
+        from llama_cpp.llama_grammar import LlamaGrammar
     except (ImportError, OSError, RuntimeError) as error:
         sys.stderr.write(str(error))
         return NO_LIBRARY
