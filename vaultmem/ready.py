@@ -21,6 +21,8 @@ class Start:
         #: The part of the brief that no file gives the agent, and the last session's outcome.
         self.brief: str = record["brief"]
         self.recap: str = record["recap"]
+        #: A line for each memory that a colleague added lately, by its id.
+        self.arrivals: dict[str, str] = record.get("arrivals", {})
         #: The memories of the whole brief.
         self.ids: list[str] = record["ids"]
         self.chars: int = record["chars"]

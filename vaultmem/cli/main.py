@@ -56,7 +56,11 @@ SECTIONS = {
         "export": "export",
         "reindex": "search",
     },
-    "Share": {},
+    "Share": {
+        "sync": "sharing",
+        "collection": "sharing",
+        "share": "sharing",
+    },
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
 

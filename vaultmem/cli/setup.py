@@ -6,11 +6,10 @@ from typing import Any
 
 import click
 
-from vaultmem.cli.options import choice
+from vaultmem.cli.options import AGENT_NAMES, choice
 from vaultmem.cli.output import progress_bar, say
 
 #: Spelled out here, since importing the installers would slow `--help`. A test keeps them in step.
-AGENT_NAMES = ("claude-code", "codex")
 SCOPES = ("local", "project", "user")
 
 
@@ -30,6 +29,7 @@ SCOPES = ("local", "project", "user")
     help="The agent to set up: Claude Code unless you say. May be repeated.",
 )
 @click.option("--vault", type=click.Path(), default="", metavar="DIR", help="Keep the vault here.")
+@click.option("--from", "remote", metavar="URL", help="Start from the vault at this git remote.")
 @click.option("--lang", "language", type=choice("en", "zh"), help="The language of its pages.")
 @click.option("--local-only", is_flag=True, help="Privacy mode: send and download nothing.")
 @click.option(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from vaultmem import injections, problems, queue, ready
 from vaultmem.errors import VaultmemError, explain
+from vaultmem.hooks.news import announce
 from vaultmem.hooks.payload import within
 
 TYPE_CHECKING = False
@@ -38,7 +39,9 @@ def on_start(
     resumed = source == "resume"  # Its context is still there.
     if not resumed:
         injections.record(project.id, session, injections.BRIEF, start.ids, start.chars)
-    parts = [start.brief, "" if resumed else start.recap]
+    if news := announce(project.id, start.arrivals):
+        message = f"{message}\nvaultmem: {news}".strip()
+    parts = [start.brief, "" if resumed else start.recap, news]
     return "\n\n".join(filter(None, parts)), message
 
 

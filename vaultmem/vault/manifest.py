@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal
 
 import msgspec
 
 from vaultmem.config import Language
 from vaultmem.errors import VaultmemError
+from vaultmem.vault import names
 
 FORMAT = 1
+Kind = Literal["project", "personal", "team"]
 #: The file is flat, and every command reads it: importing a YAML parser would double a quick one.
 _LINE = re.compile(r"""^(\w+):[ \t]*["']?([\w.-]+)""", re.M)
 
@@ -19,8 +22,16 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     id: Annotated[str, msgspec.Meta(pattern=r"^v-[0-9a-z]{10}$")]
     language: Language = "en"
+    #: Set at the first sync, so that vaults of different kinds never meet on one remote.
+    kind: Kind = "project"
     #: Grows with each purge, which rewrites history.
     epoch: int = 0
+    #: Keys what the next purge leaves for other clones, and is erased from history by it.
+    salt: str = ""
+
+
+def read(root: Path) -> Manifest:
+    return parse((root / names.MANIFEST).read_bytes(), root)
 
 
 def parse(data: bytes, where: object) -> Manifest:
@@ -41,4 +52,5 @@ def parse(data: bytes, where: object) -> Manifest:
 
 
 def write(manifest: Manifest) -> str:
-    return "".join(f"{key}: {value}\n" for key, value in msgspec.structs.asdict(manifest).items())
+    keys = msgspec.structs.asdict(manifest).items()
+    return "".join(f"{key}: {value}\n" for key, value in keys if value not in ("project", ""))

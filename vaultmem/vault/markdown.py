@@ -20,7 +20,7 @@ _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.M)
 _FIRST_KEY = re.compile(r"[^\s:]{1,80}:")
 _PLACEHOLDER = re.compile(r"\{\{[^{}\n]*\}\}|<%[^%\n]*%>")
 _TAGS_BLOCK = re.compile(r"^tags?[ \t]*:.*(?:\n[ \t-].*)*", re.I | re.M)
-_CONFLICT = re.compile(r"^<{7} ", re.M)
+_CONFLICT = re.compile(rb"^<{7} ", re.M)
 
 
 class UnreadableNote(VaultmemError):
@@ -37,9 +37,15 @@ def decode(data: bytes) -> str:
         raise UnreadableNote("it is not UTF-8 text; save it as UTF-8", line) from None
     if "\0" in text:
         raise UnreadableNote("it is not UTF-8 text; save it as UTF-8")
-    if (conflict := _CONFLICT.search(text)) and "\n>>>>>>> " in text:
-        raise UnreadableNote("it has a merge conflict", text.count("\n", 0, conflict.start()) + 1)
+    if line := conflict_line(data):
+        raise UnreadableNote("it has a merge conflict", line)
     return text
+
+
+def conflict_line(data: bytes) -> int:
+    """The line of the first of git's conflict markers, or 0."""
+    found = _CONFLICT.search(data) if b"\n>>>>>>> " in data else None
+    return data.count(b"\n", 0, found.start()) + 1 if found else 0
 
 
 def locate(text: str) -> tuple[int, int, int]:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
     from vaultmem.vault.change import Change, Operation
     from vaultmem.vault.ledger import Ledger
+    from vaultmem.vault.manifest import Manifest
 
 IGNORED = ".obsidian/workspace*\n.obsidian/cache\n.trash/\n.DS_Store\n*.vaultmem-tmp\n"
 #: Seconds to wait for another writer.
@@ -42,9 +43,10 @@ class Vault:
                 f"There is no vault at {root}.",
                 hint="Put it back, or run `vaultmem init --vault DIR` with its new place.",
             )
-        self.manifest = manifest.parse((root / names.MANIFEST).read_bytes(), root)
-        self.id = self.manifest.id
+        self.manifest = manifest.read(root)
         self.repo = Repo(root)
+        #: One that has joined another keeps its journal, caches and lock under its earlier id.
+        self.id = places.read_line(str(self.repo.git_dir / names.LOCAL_ID)) or self.manifest.id
         # Two clones of one vault have one id, and each needs a cache and a ledger of its own.
         self._copy = places.file_name(str(root.resolve()))[-8:]
         self.catalog = Catalog(root, self.state(), patterns, self.repo.added_dates)
@@ -56,7 +58,7 @@ class Vault:
         return (root / names.MANIFEST).is_file()
 
     @staticmethod
-    def create(root: Path, language: Language = "en") -> None:
+    def create(root: Path, language: Language = "en", like: Manifest | None = None) -> None:
         """Make `root` a vault, unless it is one. Its first commit is made with its first change."""
         from filelock import FileLock
 
@@ -68,7 +70,7 @@ class Vault:
             Repo(root).create()
             with (root / ".gitignore").open("a", encoding="utf-8", newline="\n") as ignored:
                 ignored.write("\n" * bool(ignored.tell()) + IGNORED)
-            made = manifest.Manifest(id=places.new_id("v"), language=language)
+            made = like or manifest.Manifest(id=places.new_id("v"), language=language)
             write_file(root / names.MANIFEST, manifest.write(made))
 
     @property
@@ -123,6 +125,8 @@ class Vault:
         except Timeout:
             raise VaultBusy(f"Another vaultmem is writing {self.root}.", "Try again.") from None
         try:
+            if self._lock.lock_counter == 1:
+                self._catch_up_with_sync()
             entries = self.ledger.entries() if self._lock.lock_counter == 1 else []
             if entries and entries[-1].operations:
                 self._perform(entries[-1].operations, again=True)
@@ -198,6 +202,13 @@ class Vault:
 
         # Not in the state folder: deleting that while a writer runs must not let a second one in.
         return FileLock(places.journal(self.id, "writer.lock"))
+
+    def _catch_up_with_sync(self) -> None:
+        if (self.repo.git_dir / names.LANDING).exists():
+            from vaultmem.vault.exchange import landing
+
+            landing.finish(self.repo, self.catalog)
+        self.manifest = manifest.read(self.root)
 
     def _perform(self, operations: Sequence[Operation], again: bool = False) -> None:
         from vaultmem.vault.change import Patch, Write

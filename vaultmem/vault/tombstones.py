@@ -25,13 +25,20 @@ def write(memory: Memory, now: datetime) -> str:
     return msgspec.json.encode(Tombstone(now, memory.session, memory.turn)).decode() + "\n"
 
 
+def parse(data: bytes) -> Tombstone:
+    try:
+        return msgspec.json.decode(data, type=Tombstone)
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        return Tombstone()
+
+
 def read_all(root: Path) -> dict[str, Tombstone]:
     """By memory id. One that cannot be read still counts for its id."""
     found = {}
     for file in (root / names.FORGOTTEN).glob("m-*"):
         if MEMORY_ID.fullmatch(file.name) and not file.is_symlink():
             try:
-                found[file.name] = msgspec.json.decode(file.read_bytes(), type=Tombstone)
-            except (OSError, ValueError, msgspec.DecodeError):
+                found[file.name] = parse(file.read_bytes())
+            except OSError:
                 found[file.name] = Tombstone()
     return found

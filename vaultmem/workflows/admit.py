@@ -16,6 +16,7 @@ from vaultmem.vault import names, tombstones
 from vaultmem.vault.change import Change
 from vaultmem.vault.patch import Value
 from vaultmem.vault.store import Vault
+from vaultmem.workflows import sharing
 from vaultmem.workflows.changing import changing
 from vaultmem.workflows.workspace import PERSONAL, Entry, Workspace
 
@@ -90,6 +91,7 @@ class Admission:
             later = fate.others[0]
             links = [*map(self.vault.link_to, later.supersedes), names.link(memory.path)]
             change.patch(later.path, supersedes=links)
+        sharing.note_new(self.space, self.vault, memory)
         self.apply(change)
         self.added.append(Entry(self.vault, memory))
         return memory

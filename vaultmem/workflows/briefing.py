@@ -15,7 +15,7 @@ from vaultmem.render import brief as render
 from vaultmem.render.brief import Brief, Item
 from vaultmem.vault import names
 from vaultmem.vault.store import Vault
-from vaultmem.workflows import brief_files
+from vaultmem.workflows import arrivals, brief_files
 from vaultmem.workflows.stated import CLAUDE_CODE, Stated, overruled
 from vaultmem.workflows.workspace import Entry, Workspace, entries
 
@@ -61,6 +61,7 @@ def prepare(space: Workspace, agent: str = CLAUDE_CODE) -> ready.Start:
             "agent": agent,
             "brief": rest.text,
             "recap": recap(space.vault),
+            "arrivals": arrivals.lines(space.vaults),
             "ids": [*in_file.ids, *rest.ids],
             "chars": len(in_file.text) + len(rest.text),
             "vault_ids": [vault.id for vault in space.vaults],

@@ -8,7 +8,7 @@ from pathlib import Path
 from vaultmem import agents, config, places, problems, queue
 from vaultmem.errors import VaultmemError
 from vaultmem.queue import Job
-from vaultmem.workflows import distil, intake
+from vaultmem.workflows import distil, intake, syncing
 from vaultmem.workflows.admit import Admission
 from vaultmem.workflows.changing import changing
 from vaultmem.workflows.workspace import Workspace
@@ -92,6 +92,7 @@ def sweep(space: Workspace, job: Job) -> None:
     waiting = (usual.vault.catalog.at(p) for e in usual.vault.ledger.entries() for p in e.paths)
     ended |= {notes[0].session_id for notes in waiting if isinstance(notes, list)}
     settle(usual, ended - {job.session})
+    syncing.at_session_start(space)
     space.enqueue(queue.UPKEEP)
 
 

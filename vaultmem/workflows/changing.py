@@ -8,6 +8,7 @@ from pathlib import Path
 
 from vaultmem import problems
 from vaultmem.errors import VaultmemError, explain
+from vaultmem.files import stamp
 from vaultmem.vault.store import PATIENCE, Vault, VaultBusy
 from vaultmem.workflows.workspace import Workspace
 
@@ -22,8 +23,10 @@ def changing(space: Workspace, vault: Vault, patience: float = PATIENCE) -> Iter
         yield
         return
     from vaultmem.vault.timeline import Timeline
-    from vaultmem.workflows import briefing, hand_edits, pages
+    from vaultmem.workflows import briefing, hand_edits, pages, sharing, syncing
 
+    index = vault.repo.git_dir / "index"
+    before = stamp(index)
     with vault.locked(patience):
         vault.refresh()
         hand_edits.take_in(vault)
@@ -32,7 +35,10 @@ def changing(space: Workspace, vault: Vault, patience: float = PATIENCE) -> Iter
         finally:
             pages.render_changed(vault)
             vault.commit()
+    sharing.follow(space, vault)
     briefing.refresh(space)
+    if stamp(index) != before:
+        syncing.after_commit(space, vault)
     with suppress(VaultmemError):  # Git is loaded by now, and `history` is then quick without it.
         Timeline.current(vault)
 

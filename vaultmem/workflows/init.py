@@ -21,9 +21,18 @@ from vaultmem.files import write_file
 from vaultmem.projects import Project
 from vaultmem.vault import manifest, names
 from vaultmem.vault.change import Change
+from vaultmem.vault.manifest import Manifest
 from vaultmem.vault.repo import Repo
 from vaultmem.vault.store import Vault
-from vaultmem.workflows import brief_files, briefing, models, settings, summarizers
+from vaultmem.workflows import (
+    brief_files,
+    briefing,
+    collections,
+    models,
+    remotes,
+    settings,
+    summarizers,
+)
 from vaultmem.workflows.changing import changing
 from vaultmem.workflows.import_sessions import past_sessions
 from vaultmem.workflows.stated import CLAUDE_CODE
@@ -44,6 +53,8 @@ class Options(NamedTuple):
     #: The committed file for the brief.
     shared: str = ""
     shell: str = ""
+    #: A git remote that holds the vault already.
+    remote: str = ""
 
 
 class Report(NamedTuple):
@@ -63,23 +74,28 @@ def init(options: Options, progress: Progress | None = None) -> Report:
     wanted = options.agents or (known.hooked if known else ()) or (CLAUDE_CODE,)
     agents = tuple(name for name in AGENTS if name in wanted)
     chosen = config.resolve(config.layered(known))
-    is_for_project = options.scope is not Scope.USER or bool(options.vault or options.shared)
+    is_for_project = options.scope is not Scope.USER or any(
+        (options.vault, options.shared, options.remote)
+    )
     given = options.vault or (chosen.vault if is_for_project else "")
     vault = _checked_vault(given, root) if given else None
     _edits(options, agents, root).check()
+    theirs = remotes.peek(options.remote) if options.remote else None
 
     notices: list[str] = []
     space = None
     if options.local_only and options.scope is Scope.USER:
         settings.change("local_only", ["true"], for_all=True)
     if is_for_project:
-        space = _set_up_project(options, folder, vault, notices)
+        space = _set_up_project(options, folder, vault, notices, theirs)
     elif known or projects.work_tree(folder):
         space = _open(projects.register(folder), options.language)
     if options.scope is Scope.USER and options.language:
         Vault.create(collection_path(PERSONAL), options.language)
     # Worked out afresh, since a running client may have rewritten its files meanwhile.
     _install(_edits(options, agents, root), options.scope, agents, root, space)
+    if space and theirs:
+        notices += collections.join(space, options.remote, theirs)
     if space:
         briefing.refresh(space)
     return _report(options, agents, root, space, notices, progress)
@@ -154,7 +170,7 @@ def _checked_vault(given: str, root: Path) -> Path:
 
 
 def _set_up_project(
-    options: Options, folder: str, vault: Path | None, notices: list[str]
+    options: Options, folder: str, vault: Path | None, notices: list[str], theirs: Manifest | None
 ) -> Workspace:
     project = projects.register(folder)
     root, before = Path(project.root), Path(project.vault)
@@ -162,7 +178,8 @@ def _set_up_project(
     shared_file = _shared_file(options.shared, project)
     if options.local_only:
         project.keep_private({"local_only": True})
-    Vault.create(vault, options.language or "en")
+    like = theirs if theirs and theirs.kind == "project" else None
+    Vault.create(vault, options.language or (theirs.language if theirs else "en"), like)
     if Vault.exists(before) and (vault, shared_file) != (before, project.shared_file):
         briefing.withdraw(Workspace(project, config.layered(project, environment=False)))
         if vault != before:

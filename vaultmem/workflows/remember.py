@@ -60,6 +60,8 @@ def remember(
         vault = replaced[0].vault
     elif candidate.everywhere and origin.is_person and space.shares_habits:
         vault = space.collection(PERSONAL)
+    elif space.team and origin is Origin.MANUAL and not space.settings.local_only:
+        vault = space.collection(space.team)
     else:
         vault = space.vault
     for entry in replaced:

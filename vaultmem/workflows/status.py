@@ -41,7 +41,7 @@ class RecallUse(NamedTuple):
 
 class Overview(NamedTuple):
     vault: Path
-    #: A line for each vault that is read.
+    #: A line for each collection, with its remote and last sync.
     collections: list[str]
     counts: dict[Status, int]
     sessions: int
@@ -77,7 +77,7 @@ def health(space: Workspace) -> Health:
 
 
 def overview(space: Workspace) -> Overview:
-    from vaultmem.workflows import models, summarizers
+    from vaultmem.workflows import models, summarizers, syncing
 
     catalog = space.vault.catalog
     sample = [memory.text for memory in catalog.memories(limit=200)]
@@ -85,7 +85,7 @@ def overview(space: Workspace) -> Overview:
     model = models.describe(space.settings, space.vault.language, sample)
     return Overview(
         vault=space.vault.root,
-        collections=[vault.name for vault in space.vaults],
+        collections=[state.line for state in syncing.states(space)],
         counts=catalog.counts(),
         sessions=catalog.session_count(),
         health=health(space),

@@ -16,6 +16,7 @@ from vaultmem.files import list_folder
 from vaultmem.memory import Memory
 from vaultmem.projects import Project
 from vaultmem.vault import names
+from vaultmem.vault.exchange.link import has_remote
 from vaultmem.vault.store import Vault
 
 PERSONAL = "personal"
@@ -118,7 +119,19 @@ class Workspace:
     @property
     def shares_habits(self) -> bool:
         """Whether a preference that holds everywhere may go to `personal`."""
-        return not (self.settings.local_only or self.settings.collection)
+        return not self.settings.local_only and (not self.settings.collection or bool(self.team))
+
+    @cached_property
+    def team(self) -> str:
+        """The session's collection, if it is a team's. The session itself stays in the project."""
+        name = self.settings.collection
+        return name if name not in ("", PERSONAL) and has_remote(collection_path(name)) else ""
+
+    @property
+    def shares_to(self) -> str:
+        """The collection that gets new decisions and conventions without being asked."""
+        name = "" if self.settings.local_only else self.team or self.settings.share_to
+        return name and collection_path(name).name
 
     @cached_property
     def project_vault(self) -> Vault:
@@ -129,14 +142,14 @@ class Workspace:
     @cached_property
     def vault(self) -> Vault:
         """Where new memories and session notes go."""
-        if self.settings.collection:
+        if self.settings.collection and not self.team:
             return self.collection(self.settings.collection, create=True)
         return self._main_vault
 
     @property
     def vaults(self) -> list[Vault]:
         """All that is read, the most specific first: this project's, attached ones, `personal`."""
-        attached = [*self.project.collections, PERSONAL]
+        attached = filter(None, [self.team, *self.project.collections, PERSONAL])
         found = [self.collection(name) for name in attached if Vault.exists(collection_path(name))]
         return list(dict.fromkeys([self.vault, self._main_vault, *found]))
 
@@ -210,6 +223,13 @@ def collection_path(name: str) -> Path:
             "Use letters, digits, hyphens and underscores.",
         )
     return Path(places.home("vaults", name))
+
+
+def collection_name(root: Path) -> str:
+    """The name of the collection at `root`, or nothing if that is a project's vault."""
+    if root.parent != Path(places.home("vaults")) or not COLLECTION_NAME.fullmatch(root.name):
+        return ""
+    return "" if any(Path(one.vault) == root for one in projects.every()) else root.name
 
 
 def entries(vault: Vault, memories: Iterable[Memory]) -> list[Entry]:
