@@ -57,6 +57,8 @@ class Claude(Client):
             "ANTHROPIC_API_KEY": "dummy-key",
             "ANTHROPIC_BASE_URL": self.api.url,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            # Both clients go on without an MCP server that is slow, as on a busy machine.
+            "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "30000",
             "DISABLE_TELEMETRY": "1",
             "DISABLE_AUTOUPDATER": "1",
         }
@@ -87,6 +89,7 @@ class Codex(Client):
         self.configure(f"""
             model = "mock-model"
             model_provider = "mock"
+            mcp_optional_startup_grace_ms = 30000
             check_for_update_on_startup = false
             [analytics]
             enabled = false

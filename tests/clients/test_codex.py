@@ -71,6 +71,9 @@ def test_codex_is_briefed_once_and_only_where_it_was_set_up(box, codex, scopes):
     assert codex.api.sent().count("stored in integer cents") == 1
     codex.ask("Hello.", cwd=blog.root)
     assert codex.model_saw("British English") == ("user" in scopes)
+    stranger = box.neighbour("stranger")
+    codex.ask("Hello.", cwd=stranger.root)
+    assert (stranger.root / ".git/vaultmem-project").exists() == ("user" in scopes)
 
 
 def test_a_resumed_or_forked_codex_session_adds_nothing_twice(box, codex):

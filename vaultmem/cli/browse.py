@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from vaultmem.cli.options import (
+    AGENT_NAMES,
     STATUSES,
     TYPES,
     Moment,
@@ -94,7 +95,7 @@ def show(reference: str, raw: bool, as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--agent", type=choice("claude-code", "codex"), default="claude-code")
+@click.option("--agent", type=choice(*AGENT_NAMES), default="claude-code")
 def brief(agent: str) -> None:
     """Print what the agent is told at the start of a session."""
     from vaultmem.workflows.briefing import brief

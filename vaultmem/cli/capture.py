@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from vaultmem.cli.options import TYPES, choice, format_option, open_space
+from vaultmem.cli.options import AGENT_NAMES, TYPES, choice, format_option, open_space
 from vaultmem.cli.output import count, print_entries, say, tell
 
 
@@ -83,7 +83,7 @@ def resume() -> None:
 
 
 @click.command()
-@click.option("--agent", type=choice("claude-code", "codex"), help="Who sends the event.")
+@click.option("--agent", type=choice(*AGENT_NAMES), help="Who sends the event.")
 @click.option("--shared", is_flag=True, help="Do nothing if this user has hooks of their own.")
 def hook(agent: str | None, shared: bool) -> None:
     """Answer an agent's event on stdin. Always exits 0.

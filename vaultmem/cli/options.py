@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 #: Spelled out here, since importing the types would slow `--help`. A test keeps them in step.
 TYPES = ("decision", "convention", "preference", "gotcha", "fact", "todo")
+AGENT_NAMES = ("claude-code", "codex")
 STATUSES = ("active", "superseded", "pending", "done")
 
 

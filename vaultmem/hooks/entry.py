@@ -41,7 +41,8 @@ def respond(payload: dict[str, Any], arguments: list[str]) -> str:
     event = payload.get("hook_event_name")
     if event == "Doctor":
         return f"vaultmem {__version__}\n"
-    agent = "codex" if "codex" in arguments else "claude-code"
+    named = arguments[arguments.index("--agent") + 1 :] if "--agent" in arguments else []
+    agent = named[0] if named and named[0].replace("-", "").isalnum() else "claude-code"
     project = _project(payload, agent, shared="--shared" in arguments)
     if not project or _is_for_another(project, agent, arguments):
         return ""
@@ -101,9 +102,9 @@ def _is_for_another(project: Project, agent: str, arguments: list[str]) -> bool:
     return is_users_own and not is_chosen
 
 
-def _folder(payload: dict[str, Any], agent: str = "") -> str:
+def _folder(payload: dict[str, Any], agent: str = "claude-code") -> str:
     # `cwd` follows the model's `cd`, which may lead into another project. The launch folder stays.
-    launched = os.environ.get("CLAUDE_PROJECT_DIR") if agent != "codex" else None
+    launched = os.environ.get("CLAUDE_PROJECT_DIR") if agent == "claude-code" else None
     return launched or str(payload.get("cwd") or os.getcwd())
 
 
