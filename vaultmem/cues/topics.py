@@ -13,8 +13,8 @@ _SPELLINGS = {"postgresql": "postgr", "pg": "postgr", "mongo": "mongodb", "k8s":
 
 
 def unified(text: str) -> list[str]:
-    """The terms of `text`, with one spelling for each tool."""
-    return [_SPELLINGS.get(term, term) for term in terms(text)]
+    """The terms of `text`, with one spelling for each tool, whatever its capitals."""
+    return [_SPELLINGS.get(term, term) for term in terms(text.lower())]
 
 
 def topics(text: str, limit: int = 2) -> tuple[str, ...]:
@@ -32,6 +32,10 @@ def rivals(found: Iterable[str]) -> set[str]:
 
 def is_tool(term: str) -> bool:
     return term in _rivals_of_term()
+
+
+def names_tool(text: str) -> bool:
+    return any(map(is_tool, unified(text)))
 
 
 def _names(found: list[str], known: dict[tuple[str, ...], str]) -> Iterator[tuple[str, ...]]:

@@ -30,8 +30,12 @@ LONGEST_BACKGROUND = 400
 LONGEST_LINE = 200
 #: What a turn is about stands in its first lines.
 OPENING = 1200
+#: What is left to do stands in its last.
+CLOSING = 600
 #: Joins what the person asked to what came of it.
 ARROW = " → "
+
+_PICTURES = re.compile("[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
 
 
 class Note:
@@ -39,21 +43,26 @@ class Note:
         self._title, self._background, self._turns = digest.title, digest.background, digest.turns
         self._discussion = list(digest.discussion)
         self._tags = list(digest.tags)
-        self.open_items = list(digest.open_items)
+        self._open_items = list(digest.open_items)
         # The last outcome stands in for conclusions only as long as there are none.
         self._conclusions = [line for line in digest.conclusions if line != self._last_outcome()]
         #: The agent's latest words. Only the last turn of an exchange is worth reading.
         self._replies: list[str] = []
 
+    def open_before(self, turn: Turn) -> list[str]:
+        """The items that are open when `turn` is said. Call it before `add`."""
+        if turn.role is Role.USER:
+            self._close_exchange()
+        return self._open_items
+
     def add(self, turn: Turn, settled: Sequence[Candidate], finished: Sequence[str]) -> None:
         """Take in a turn, what it settled, and the open items that it finished."""
         self._turns += 1
         if turn.role is Role.USER:
-            self._close_exchange()
             self._open_exchange(turn.text)
         elif turn.text:
             self._replies.append(turn.text)
-        self.open_items = [item for item in self.open_items if item not in finished]
+        self._open_items = [item for item in self._open_items if item not in finished]
         for candidate in settled:
             self._settle(candidate)
 
@@ -64,7 +73,7 @@ class Note:
             background=self._background,
             discussion=tuple(self._discussion),
             conclusions=tuple(self._conclusions or filter(None, [self._last_outcome()])),
-            open_items=tuple(self.open_items),
+            open_items=tuple(self._open_items),
             tags=tuple(self._tags),
             turns=self._turns,
         )
@@ -79,7 +88,7 @@ class Note:
             self._title = _title(telling)
             self._background = _joined(said, LONGEST_BACKGROUND, LONGEST_BACKGROUND)
         self._title = self._title or ask
-        if len(self._tags) < MOST_TAGS:
+        if len(self._tags) < MOST_TAGS and _size(ask) > 20:
             self._tag(topics(ask, 1))
         if self._discussion and _is_idle(self._discussion[-1]):
             self._discussion.pop()
@@ -88,27 +97,30 @@ class Note:
 
     def _close_exchange(self) -> None:
         outcome = next(filter(None, map(_outcome, reversed(self._replies))), "")
+        for item in _left_open(self._replies[-1]) if self._replies else ():
+            _keep(self._open_items, item, MOST_OPEN_ITEMS)
         self._replies = []
         if outcome and self._discussion:
             self._discussion[-1] = self._discussion[-1].partition(ARROW)[0] + ARROW + outcome
 
     def _last_outcome(self) -> str:
-        answered = (line for line in reversed(self._discussion) if ARROW in line)
-        return next((line for line in answered if not _is_idle(line)), "").partition(ARROW)[2]
+        """What came of the last real request: a closing "commit" or "thanks" is none."""
+        answered = [line.partition(ARROW) for line in self._discussion if ARROW in line]
+        real = [each for each in answered if _size(each[0]) > 12 and not _is_smalltalk(each[0])]
+        last = (real or [each for each in answered if _size(each[2]) > 40])[-1:]
+        return last[0][2] if last else ""
 
     def _settle(self, candidate: Candidate) -> None:
         self._tag(candidate.tags)
         line = shortened(candidate.title, LONGEST_LINE)
         if candidate.type is MemoryType.TODO:
-            lines, most = self.open_items, MOST_OPEN_ITEMS
+            lines, most = self._open_items, MOST_OPEN_ITEMS
         else:
             lines, most = self._conclusions, MOST_CONCLUSIONS
             if candidate.reverses:
                 new = stance(candidate.title, candidate.detail)
                 lines[:] = [old for old in lines if bearing(new, stance(old)) < Bearing.GIVES_UP]
-        if line not in lines:
-            lines.append(line)
-            _thin(lines, most, _rank)
+        _keep(lines, line, most)
 
     def _tag(self, tags: Sequence[str]) -> None:
         self._tags = list(dict.fromkeys([*self._tags, *tags]))[:MOST_TAGS]
@@ -121,6 +133,12 @@ def _title(telling: list[str]) -> str:
     first = next((each for each in pointed if _size(each.text) > 24), None)
     line = first.text if first else _joined((each.text for each in said), 24, LONGEST_LINE)
     return shortened(headline(line or telling[0]), LONGEST_TITLE)
+
+
+def _keep(lines: list[str], line: str, most: int) -> None:
+    if line not in lines:
+        lines.append(line)
+        _thin(lines, most, _rank)
 
 
 def _thin(lines: list[str], most: int, rank: Callable[[str], tuple[bool, int]]) -> None:
@@ -138,9 +156,14 @@ def _rank(line: str) -> tuple[bool, int]:
 def _opening(text: str) -> Iterator[str]:
     """The first sentences of the writer's own words."""
     for start, end in islice(spoken_lines(text), 6):
-        line = unbulleted(text[start : min(end, start + OPENING)]).replace("**", "")
+        line = _bare(text[start : min(end, start + OPENING)])
         if not line.startswith("#"):
             yield from (line[first:last] for first, last in islice(sentence_spans(line), 5))
+
+
+def _bare(line: str) -> str:
+    line = unbulleted(line).replace("**", "")
+    return (line if line.isascii() else _PICTURES.sub("", line)).strip()
 
 
 def _is_smalltalk(sentence: str) -> bool:
@@ -167,7 +190,9 @@ def _joined(said: Iterable[str], enough: int, limit: int) -> str:
     """Whole sentences, until they say `enough`, on a line of at most `limit` characters."""
     line = ""
     for sentence in said:
-        line += " " * (bool(line) and line[-1] not in "。！？～") + sentence
+        # The lines of a list end in no full stop.
+        gap = "" if not line or line[-1] in "。！？～：" else " " if line[-1] in ".!?:…," else "; "
+        line += gap + sentence
         if _size(line) >= enough:
             break
     return shortened(line, limit).replace(ARROW, " -> ")
@@ -178,6 +203,27 @@ def _outcome(text: str) -> str:
     reports = (
         sentence
         for sentence in _opening(text[:OPENING])
-        if not _is_smalltalk(sentence) and not _cue("working", sentence)
+        if not (_is_smalltalk(sentence) or _cue("working", sentence) or sentence[-1] in "?？")
     )
     return _joined(reports, 70, LONGEST_LINE).rstrip(":：")
+
+
+def _left_open(text: str) -> list[str]:
+    """What the agent says, at the end of a reply, is still to be done."""
+    ending = text[-CLOSING:]
+    if not _cue("left_open", ending):
+        return []
+    items: list[str] = []
+    listing = False
+    for start, end in spoken_lines(text):
+        if end <= len(text) - CLOSING:
+            continue
+        line = _bare(text[start : min(end, start + OPENING)]).lstrip("# ")
+        if listing and unbulleted(text[start:end]) != text[start:end]:
+            items.append(line)
+            continue
+        said = [line[first:last] for first, last in sentence_spans(line)]
+        left = [each for each in said if _cue("left_open", each) and each[-1] not in "?？"]
+        listing = bool(left) and (line[-1] in ":：" or text[start] == "#")
+        items += [] if listing else left
+    return [shortened(headline(item), LONGEST_LINE) for item in items if not _is_smalltalk(item)]

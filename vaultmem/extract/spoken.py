@@ -17,6 +17,7 @@ _OPENING = re.compile(
 )
 _BLOCK_END = re.compile(r"<!-- ?(?:/ ?vaultmem|vaultmem[: -]{1,2}end|end vaultmem)[^>\n]{0,200}>")
 _LINE = re.compile(r"[^\n]+")
+_RULER = re.compile(r"[·─━═=]{8}")
 _GAP = re.compile(r"\n[ \t\r]{0,80}\n")
 _WORD = re.compile(r"\S")
 _COLON = re.compile(r":(?= )|：")
@@ -65,7 +66,7 @@ class Sentence:
         start: int = 0,
         line: int = 0,
         *,
-        listed: bool = False,
+        listed: str = "",
         language: Cues | None = None,
     ) -> None:
         self.cues = cues.of_text(text) if language is None else language
@@ -73,6 +74,7 @@ class Sentence:
         self.start, self.end, self.at = start, start + len(text), start
         #: Where its line starts in the turn.
         self.line = line
+        #: The mark of the list item that it is in, such as "-" or "2.".
         self.listed = listed
         #: How it starts, fillers included.
         self.opening = plain[:120]
@@ -136,7 +138,7 @@ def spoken_lines(text: str) -> Iterator[tuple[int, int]]:
         while found := _LINE.search(text, at, end):
             first, at = found.start(), found.start() + len(found[0].rstrip())
             line = text[first:at]
-            if _MACHINE_LINE.match(line):
+            if _MACHINE_LINE.match(line) or _RULER.search(line):
                 # Output has plain sentences too: they go with the rest of its paragraph.
                 at = _paragraph_end(text, at, end) if _OUTPUT.match(line) else at
             elif line and not _is_recalled(line):
@@ -155,6 +157,7 @@ def sentences(text: str, lines: Iterable[tuple[int, int]], sign: str = "") -> It
         bullet = _BULLET.match(text, start, end)
         at = bullet.end() if bullet else start
         line = text[at:end]
+        mark = bullet[0].strip() if bullet else ""
         plain, follows = cues.plain(line), False
         for begin, stop in sentence_spans(plain):
             language = cues.of_text(line[begin:stop])
@@ -168,9 +171,7 @@ def sentences(text: str, lines: Iterable[tuple[int, int]], sign: str = "") -> It
             for first, last in pairwise([begin, *cuts, stop]):
                 piece = line[first:last].rstrip()
                 seen = plain[first : first + len(piece)]
-                yield Sentence(
-                    piece, seen, at + first, start, listed=bool(bullet), language=language
-                )
+                yield Sentence(piece, seen, at + first, start, listed=mark, language=language)
 
 
 def sentence_spans(line: str) -> Iterator[tuple[int, int]]:

@@ -52,12 +52,32 @@ def headline(text: str) -> str:
     return text[0].upper() + text[1:] if is_word and cues.of_text(text).spaced else text
 
 
+def with_topic(topic: str, claim: str) -> str:
+    """A claim that does not stand alone, such as "make them shorter", with what it is about."""
+    claim = _without_preamble(claim)
+    topic = topic.rstrip(_EDGE)
+    phrase = cues.of_text(topic + claim[:80]).phrases["with_topic"]
+    return phrase.format(topic=topic, claim=claim) if topic else claim
+
+
+def _without_preamble(claim: str) -> str:
+    """The claim itself, without "from now on" or "we decided to"."""
+    language = cues.of_text(claim[:LONGEST_SENTENCE])
+    for _ in range(2):
+        plain = cues.plain(claim[:LONGEST_SENTENCE])
+        if chooses := language["chooses"].find(plain):
+            return language.phrases["choose"] + claim[chooses.end() :]
+        if preamble := language["preamble"].find(plain):
+            claim = claim[preamble.end() :].lstrip(" ,:，：")
+    return claim
+
+
 def title_and_detail(claim: str, more: Sequence[str] = ()) -> tuple[str, str]:
     """Split the reason, or what is too long for a title, from a claim. No word is lost."""
     language, plain = cues.of_text(claim), cues.plain(claim[:LONGEST_SENTENCE])
     least = 12 if language.spaced else 6
     reasons = [found.start() for found in language["reason"].find_all(plain)]
-    cuts = [at for at in reasons if least <= at <= LONGEST_TITLE]
+    cuts = [at for at in reasons if least <= at <= min(LONGEST_TITLE, len(claim) - least)]
     if not language.spaced:
         cuts = [at for at in cuts if plain[at - 1] in "，；, "]
     if not cuts and len(claim) > LONGEST_TITLE:

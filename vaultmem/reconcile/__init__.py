@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from vaultmem.cues.topics import rivals
 from vaultmem.memory import Candidate, Claim, Memory, MemoryType, Origin, Status
-from vaultmem.reconcile.compare import CLOSE, Bearing, bearing, closeness, restates
+from vaultmem.reconcile.compare import CLOSE, VERY_CLOSE, Bearing, bearing, closeness, restates
 from vaultmem.reconcile.lookup import Lookup
 from vaultmem.reconcile.stance import Stance, content, stance
 from vaultmem.words import fold
@@ -126,7 +126,7 @@ def _grounds(later: Claim, new: Stance, earlier: Claim, old: Stance) -> Bearing:
     # "Orders are sharded by customer" adds to "orders live in PostgreSQL": it names no other place.
     adds = not worded and old.particulars - new.mentioned and not new.particulars - old.mentioned
     # Outside a conversation, nothing but the words themselves says what it is about.
-    needed = CLOSE if later.session and not (is_rule or adds) else 2 * CLOSE - 1
+    needed = CLOSE if later.session and not (is_rule or adds) else VERY_CLOSE
     return grounds if closeness(new, old) >= needed else Bearing.NONE
 
 
@@ -139,9 +139,10 @@ def _replaced(candidate: Candidate, new: Stance, near: list[Memory]) -> tuple[li
     sure = not (new.partial or new.unsure)
     if plainly := found[Bearing.CONTRADICTS] + found[Bearing.GIVES_UP]:
         return plainly, sure
-    if alike := found[Bearing.SAME_SUBJECT]:
-        close = [closeness(new, _stance_of(memory)) for memory in alike]
-        best = [memory for memory, each in zip(alike, close, strict=True) if each == max(close)]
+    close = [(closeness(new, _stance_of(memory)), memory) for memory in found[Bearing.SAME_SUBJECT]]
+    # A word that opens many memories does not single one out.
+    least = max([CLOSE if len(close) < 3 else VERY_CLOSE, *(each for each, _ in close)])
+    if best := [memory for each, memory in close if each >= least]:
         return best, sure and len(best) == 1 and not best[0].pinned
     # Where several things share the job already, one more is no rival.
     return (found[Bearing.COMPETES] if len(found[Bearing.COMPETES]) == 1 else []), False

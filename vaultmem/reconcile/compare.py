@@ -10,6 +10,8 @@ from vaultmem.reconcile.stance import Stance, subject_terms
 
 #: The closeness at which two statements are taken to be about one thing.
 CLOSE = 3
+#: More than any one shared term gives.
+VERY_CLOSE = 5
 
 
 class Bearing(IntEnum):
@@ -68,6 +70,8 @@ def closeness(new: Stance, old: Stance) -> float:
     A title counts for a little more than its detail.
     """
     shared = subject_terms((new.mentioned - new.dropped) & (old.mentioned - old.dropped))
+    if not shared & old.head:
+        return 0
     return sum(
         (1 if term in old.chosen else 0.5)
         + (term in new.head) * (1.1 if term in new.chosen else 1)
@@ -83,10 +87,10 @@ def _contradicts(new: Stance, old: Stance) -> bool:
     if new.negative or old.negative:
         return False
     if new.setting and new.setting == old.setting:
-        return new.numbers != old.numbers
+        return new.numbers != old.numbers or new.said != old.said
     ours, theirs = new.chosen - old.chosen, old.chosen - new.chosen
-    same_job = new.job and new.job == old.job
-    return bool(rivals(ours) & theirs) and bool(same_job or len(ours) == len(theirs) == 1)
+    same_job = new.job == old.job and (new.job or not subject_terms(new.chosen & old.chosen))
+    return bool(same_job and rivals(ours) & theirs and (new.job or len(ours) + len(theirs) == 2))
 
 
 def _names_differ(new: Stance, old: Stance) -> bool:
@@ -100,21 +104,27 @@ def _names_differ(new: Stance, old: Stance) -> bool:
 
 
 def _gives_up(new: Stance, old: Stance) -> bool:
-    named = subject_terms(new.dropped) & old.chosen
-    lost = named | (rivals(new.chosen) & old.chosen if new.changes else set())
+    turned_down = subject_terms(new.rejected if new.rejected & old.chosen else new.dropped)
+    named = turned_down & old.chosen
+    rival = rivals(new.chosen) & old.chosen if new.changes or named else set()
+    lost = named | rival
     if not lost or old.chosen & new.chosen & rivals(lost):
         return False
     theirs = subject_terms(old.chosen) - lost
-    if not theirs:
-        return True
     ours = subject_terms(new.mentioned - new.dropped)
-    if not new.changes:
-        # "Never log tokens" takes nothing from "log requests as JSON".
-        covered = subject_terms(new.rejected) <= old.chosen
-        return covered and bool(new.rejected & old.chosen) and 2 * len(ours & theirs) >= len(theirs)
-    # Leaving Redis for the queue says nothing of Redis for sessions.
-    sweeping = not subject_terms(new.chosen) - rivals(lost)
-    return bool(ours & theirs) or (sweeping and (bool(rivals(lost)) or named >= new.rejected))
+    # To give up "React class components" is not to give up React.
+    wholly = bool(rival) or 2 * len(named) >= len(turned_down)
+    # Leaving Redis for the queue says nothing of Redis for sessions, but leaving Redis does.
+    replacement = new.chosen & new.particulars
+    sweeping = not subject_terms(new.chosen - replacement) and len(replacement) <= 3
+    if new.changes:
+        return bool(ours & theirs) or (wholly and (sweeping or not theirs))
+    if not (named and new.rejected >= named == turned_down):
+        return False
+    # "Never log tokens" takes nothing from "log requests as JSON".
+    return 2 * len(ours & theirs) >= len(theirs) or (
+        new.contrasts and sweeping and bool(new.chosen)
+    )
 
 
 def _swaps_roles(new: Stance, old: Stance) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -11,6 +12,7 @@ from math import log
 from vaultmem.cues import lowered
 from vaultmem.memory import Memory
 from vaultmem.reconcile.stance import content
+from vaultmem.words import is_unspaced
 
 #: A term that more memories than this hold says little, so only its newest ones are counted.
 CROWD = 300
@@ -69,17 +71,24 @@ class Lookup:
         return self._scanned[term] + indexed
 
     def _scan(self, term: str) -> list[int]:
+        """The newest rows that seem to hold `term`, up to one more than a crowd."""
         if not self._ends:
-            texts = [f"{m.title} {m.detail}\n" for m in self._memories[: self._unindexed]]
+            newest_first = self._memories[self._unindexed - 1 :: -1]
+            texts = [f"{memory.title} {memory.detail}\n" for memory in newest_first]
             self._text, self._ends = lowered("".join(texts)), list(accumulate(map(len, texts)))
         # A stem is the start of its word, but for a last letter: "query" gives "queri".
-        root = term[:-1] if len(term) > 3 and term[-1] in "ie" else term
-        rows: list[int] = []
-        end = len(self._text)
-        while len(rows) <= CROWD and (at := self._text.rfind(root, 0, end)) >= 0:
-            rows.append(bisect_right(self._ends, at))
-            end = self._ends[rows[-1] - 1] if rows[-1] else 0
-        return rows[::-1]
+        root = re.escape(term[:-1] if len(term) > 3 and term[-1] in "ie" else term)
+        if term[0].isdigit():
+            root += rf"(?<!\d{root})"
+        elif not is_unspaced(term):
+            root += rf"(?<![a-z]{root})"
+        pattern = re.compile(root + r"(?!\d)" * term[-1].isdigit())
+        found: list[int] = []
+        at = 0
+        while len(found) <= CROWD and (match := pattern.search(self._text, at)):
+            found.append(bisect_right(self._ends, match.start()))
+            at = self._ends[found[-1]]
+        return [self._unindexed - 1 - place for place in reversed(found)]
 
     def _index_all(self) -> None:
         if self._unindexed:

@@ -13,11 +13,10 @@ from vaultmem.cues.topics import is_tool, unified
 from vaultmem.words import STOP_WORDS, is_unspaced
 
 _NUMBER = re.compile(r"\d+(?:[.:]\d+)*")
-_NAME = re.compile(r"(?<= )[A-Z]\w*[a-z]\w*|\d+")
+_NAME = re.compile(r"(?<= )[A-Z][A-Z]*+[a-z][\w.]*+|\d+")
 _LATIN = re.compile(r"\w+", re.ASCII)
 _LETTER = re.compile(r"(?<=\w )[AI]\b")
 _CLAUSE_END = re.compile(r"[,;:.!?](?= |$)|[(—–，。；！？（：]")
-_CLAUSE_START = re.compile(r"[^，。；！,;!]*$")
 
 
 class Stance(Struct, frozen=True):
@@ -63,7 +62,7 @@ def subject_terms(found: frozenset[str]) -> frozenset[str]:
     """Those of the terms that can name a subject."""
     return frozenset(
         term
-        for term in found - STOP_WORDS
+        for term in found - _vague()
         if not term[0].isdigit() and (len(term) > 1 or not is_unspaced(term))
     )
 
@@ -75,31 +74,39 @@ def subject_of(text: str) -> frozenset[str]:
 
 def given_up(text: str) -> list[str]:
     """The phrases that `text` turns down, such as "yarn" in "pnpm instead of yarn"."""
+    return [phrase for _, phrase in _refusals(text)]
+
+
+def _refusals(text: str) -> list[tuple[str, str]]:
+    """Each pair of the words that turn something down, and that thing."""
     text = text[:LONGEST_SENTENCE]
     language, plain = cues.of_text(text), cues.plain(text)
-    phrases = []
+    found = []
     for marker in language["turns_down"].find_all(plain):
-        rest = plain[marker.end() : marker.end() + 80]
-        end = _scope_end(language, rest)
-        phrases.append(text[marker.end() : marker.end() + end].strip())
+        end = marker.end() + _scope_end(language, plain[marker.end() : marker.end() + 80])
+        found.append((marker[0], text[marker.end() : end].strip()))
     for marker in language["turned_down"].find_all(plain):
         before = text[max(0, marker.start() - 30) : marker.start()]
-        phrases += _CLAUSE_START.findall(before)[:1]
-    return phrases
+        found.append((marker[0], _CLAUSE_END.split(before)[-1].strip()))
+    return found
 
 
 @lru_cache(1 << 14)
 def stance(title: str, detail: str = "") -> Stance:
     language, plain = cues.of_text(title), cues.plain(title[:LONGEST_SENTENCE])
+    reason = language["reason"].find(plain)
+    if reason and reason.start() > (8 if language.spaced else 4):
+        at = reason.start()
+        title, detail, plain = title[:at], f"{title[at:]}. {detail}", plain[:at].rstrip()
     whole = f"{plain} {cues.plain(detail[:LONGEST_SENTENCE])}".rstrip()
-    said, against = content(title), given_up(title)
+    said, against = content(title), _refusals(title)
     reasons = content(detail)
-    turned_down = content(" ; ".join(against))
+    turned_down = content(" ; ".join(phrase for _, phrase in against))
     # A term that is also said outside the negation is the subject: "logs as JSON, not text logs".
     rejected = frozenset(
         term for term in turned_down if said.count(term) <= turned_down.count(term)
     )
-    chosen = frozenset(said) - rejected
+    chosen = frozenset(said) - rejected - {*content(" ; ".join(marker for marker, _ in against))}
     dropped = rejected.union(content(" ; ".join(given_up(detail)))) - chosen if detail else rejected
     return Stance(
         said=tuple(said),
@@ -146,13 +153,23 @@ def _job(language: Cues, title: str, plain: str) -> frozenset[str]:
 
 def _setting(language: Cues, title: str, plain: str) -> tuple[str, ...]:
     """In "service 12 listens on port 8012", 8012 is a value and 12 is part of a name."""
+    if language["version"].find(plain):
+        return (*content(_NUMBER.sub(" ", title)), "")
     for number in reversed(list(_NUMBER.finditer(plain))[-3:]):
         before = title[: number.start()]
         link = language["before_value"].find(plain[: number.start()][-20:])
         # A number that follows the first word is a name: "port 8012 is taken".
         if link and content(before[: len(before) - len(link[0])]):
-            return (*content(before), "", *content(title[number.end() :]))
+            measure = language["measure"].search(plain, number.start(), number.end() + 20)
+            end = measure.end() if measure and measure.start() == number.start() else number.end()
+            return (*content(before), "", *content(title[end:]))
     return ()
+
+
+@cache
+def _vague() -> frozenset[str]:
+    listed = (cues.of_language(language).words("vague") for language in cues.LANGUAGES)
+    return STOP_WORDS.union(unified(" ".join(word for words in listed for word in words)))
 
 
 @cache

@@ -10,6 +10,7 @@ import re
 from enum import Enum, auto
 
 from vaultmem.cues import LONGEST_SENTENCE, Cues
+from vaultmem.cues.topics import names_tool
 from vaultmem.extract.spoken import Sentence
 
 _BOUNDARY = re.compile(
@@ -18,6 +19,10 @@ _BOUNDARY = re.compile(
     r"(?:i|we|no|let.?s|could you|can you|don.?t)\b)"
 )
 _BRACKETS = re.compile(r"\([^()]{0,200}\)|（[^（）]{0,200}）")
+
+#: A number, a name with a capital, an identifier or a path. In Chinese, any Latin word is a name.
+_PARTICULAR = re.compile(r"[\d`]|\B[A-Z]| [A-Z][a-z]|\w[_./]\w", re.ASCII)
+_LATIN = re.compile(r"[A-Za-z\d]")
 
 
 class Mood(Enum):
@@ -110,7 +115,8 @@ def _clauses(sentence: Sentence) -> list[Sentence]:
     if not boundaries:
         return [sentence]
     starts = [0, *(end for _, end in boundaries)]
-    ends = [*(start for start, _ in boundaries), len(outside)]
+    # A colon stays with its clause, where it tells "rule:" from the word.
+    ends = [*(start + (outside[start] in ":：") for start, _ in boundaries), len(outside)]
     clauses = (sentence.slice(start, end) for start, end in zip(starts, ends, strict=True))
     return [clause for clause in clauses if clause.text or clause.opens_with("shift")]
 
@@ -129,6 +135,11 @@ def is_firm(clause: Thought | Sentence) -> bool:
     return any(map(clause.has, ("lasting", "decided", "rule", "preference")))
 
 
+def is_particular(claim: Thought | Sentence) -> bool:
+    named = (_PARTICULAR if claim.cues.spaced else _LATIN).search(claim.text)
+    return bool(named or claim.has("measure"))
+
+
 def _mood(clause: Sentence, before: Mood | None) -> Mood:
     """`before` is the mood of the clause that this one goes on from, if there is one."""
     if before is Mood.UNREAL or (before is Mood.QUESTION and not is_firm(clause)):
@@ -145,11 +156,15 @@ def _mood(clause: Sentence, before: Mood | None) -> Mood:
         return Mood.TROUBLE if has("trouble") else Mood.UNREAL
     if has("temporary") and not (has("lasting") or has("decided") or has("todo")):
         return Mood.TEMPORARY
-    if is_firm(claim) or has("change") or has("todo"):
+    if is_firm(claim) or has("todo"):
         return Mood.CLAIM
+    if change := has("change"):
+        # "Move orders to PostgreSQL" changes course, and "add a test now" does not.
+        named = change.start() < 12 and (is_particular(claim) or names_tool(claim.text))
+        return Mood.CLAIM if named or has("choice") or not has("task") else Mood.CHORE
     if has("past"):
         return Mood.STORY
-    if has("choice") or (has("need") and has("later")):
+    if has("choice") or has("prohibition") or (has("need") and has("later")):
         return Mood.CLAIM
     if has("trouble"):
         return Mood.TROUBLE

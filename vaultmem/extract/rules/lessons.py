@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vaultmem.cues import LONGEST_SENTENCE
-from vaultmem.extract.rules.weighing import is_particular
+from vaultmem.extract.rules.clauses import is_particular
 from vaultmem.extract.spoken import Sentence, sentences, spoken_lines
 from vaultmem.extract.wording import Finding, title_and_detail
 from vaultmem.memory import MemoryType, Origin
@@ -19,9 +19,6 @@ def lesson(text: str) -> Finding | None:
     """The lasting cause that a reply to a report of trouble gives, if it gives one."""
     text = text[:OPENING]
     said = [each for each in sentences(text, spoken_lines(text), "lesson") if not each.listed]
-    for sentence in said:
-        if lead := sentence.has("cause_lead"):
-            sentence.skip(lead.end())
     weights = [_weight(sentence) for sentence in said]
     if max(weights, default=0) < ENOUGH - 1:
         return None
@@ -39,10 +36,17 @@ def lesson(text: str) -> Finding | None:
 
 
 def _weight(sentence: Sentence) -> int:
+    announced = bool(sentence.has("cause"))
+    if lead := sentence.has("cause_lead"):
+        sentence.skip(lead.end())
     if not 20 < len(sentence.text) <= LONGEST_SENTENCE or sentence.has("narration"):
         return 0
     constraints = len(sentence.cues["constraint"].find_all(sentence.plain))
     if not constraints and not sentence.has("quirk"):
         return 0
     weight = sum(points for cue, points in _FOR.items() if sentence.has(cue))
-    return 0 if sentence.asks else weight + min(2, constraints - 1) + is_particular(sentence)
+    return (
+        0
+        if sentence.asks
+        else weight + announced + min(2, constraints - 1) + is_particular(sentence)
+    )

@@ -7,15 +7,17 @@ from itertools import groupby
 
 from vaultmem.cues import LONGEST_SENTENCE
 from vaultmem.extract.spoken import Sentence, sentences, sentences_of, spoken_lines
-from vaultmem.extract.wording import Finding, shortened, title_and_detail
+from vaultmem.extract.wording import Finding, shortened, title_and_detail, with_topic
 from vaultmem.memory import MemoryType
 from vaultmem.reconcile.stance import content, subject_of
 
 #: A proposal that is being answered stands in the last lines of the agent's turn.
-CLOSING = 1500
+CLOSING = 2000
 
-_PLACES = ("first", "second", "third", "fourth")
-_LABEL = re.compile(r"\W{0,4}(?:(?:option|approach|plan|方案|选项) ?[1-5a-e一二三四])\W{1,4}")
+_PLACES = ("first", "second", "third", "fourth", "fifth")
+_LABEL = re.compile(
+    r"(?:(?:option|approach|plan|方案|选项) ?([1-5a-e一二三四五])\W|([1-5a-e])[.)][* ])\W{0,3}"
+)
 
 
 def closing_sentences(text: str) -> list[Sentence]:
@@ -53,14 +55,14 @@ def answer_to(proposed: str, asked: str, text: str, reply: Sentence) -> Finding 
         return None
     first = chosen[0]
     reverses = any(sentence.has("change") or sentence.has("turns_down") for sentence in chosen[:1])
-    if lead := first.has("offer_lead") or _LABEL.match(first.plain):
+    if lead := _LABEL.match(first.plain) or first.has("offer_lead"):
         first.skip(lead.end())
     claim = first.text.rstrip("?？吗 ")
     if len(content(claim)) < (1 if pick else 2):
         return None
     topic = _topic(offered, asked, first)
     if topic and not set(content(topic)) <= set(content(claim)):
-        claim = first.cues.phrases["with_topic"].format(topic=topic, claim=claim)
+        claim = with_topic(topic, claim)
     if refuses and not pick:
         claim, chosen = first.cues.phrases["rejected"].format(claim=claim), []
     title, detail = title_and_detail(claim, [shortened(each.text, 160) for each in chosen[1:2]])
@@ -75,13 +77,32 @@ def answer_to(proposed: str, asked: str, text: str, reply: Sentence) -> Finding 
 
 
 def _picked(offered: list[Sentence], reply: Sentence, pick: re.Match[str]) -> list[Sentence]:
+    place = _place(reply, pick["label"] or pick["ordinal"] or pick["bare"])
     lines = [list(line) for _, line in groupby(offered, lambda sentence: sentence.line)]
-    options = [line for line in lines if _LABEL.match(line[0].plain)]
-    options = options or [line for line in lines if line[0].listed]
+    marked = [(mark, line) for line in lines if (mark := _mark(line[0]))]
+    if marked:
+        named = [line for mark, line in marked if place < 0 or _place(reply, mark) == place]
+        if pick["bare"]:  # "A" does not pick from a numbered list.
+            named = [line for mark, line in marked if mark == pick["bare"]]
+        return named[-1] if named else []
+    if pick["bare"]:
+        return []
+    options = [line for line in lines if line[0].listed]
     options = options or [[each] for each in offered if each.has("option") or each.has("offer")]
-    name = pick["label"] or pick["ordinal"] or pick["bare"]
-    place = next((at for at, cue in enumerate(_PLACES) if reply.cues[cue].find(name)), -1)
     return options[place] if len(options) > max(place, 1) else []
+
+
+def _mark(sentence: Sentence) -> str:
+    """The number or letter of the option that a line starts."""
+    label = _LABEL.match(sentence.plain)
+    if label:
+        return label[1] or label[2]
+    return sentence.listed[0].lower() if sentence.listed[:1].isalnum() else ""
+
+
+def _place(reply: Sentence, name: str) -> int:
+    """Which option `name` means, counted from 0. The last is -1."""
+    return next((at for at, cue in enumerate(_PLACES) if reply.cues[cue].find(name)), -1)
 
 
 def _offered(offered: list[Sentence]) -> list[Sentence]:
@@ -90,7 +111,7 @@ def _offered(offered: list[Sentence]) -> list[Sentence]:
         if len(sentence.text) > LONGEST_SENTENCE or not (offer := sentence.has("offer")):
             continue
         rest = sentence.plain[offer.end() :].lstrip()
-        errand = sentence.cues["errand"].find(rest) and not sentence.cues["general"].find(rest)
+        errand = sentence.cues["errand"].find(rest) and not sentence.has("lasting")
         if not errand and sentence.cues["design"].find(rest) and len(content(rest)) > 1:
             return [sentence]
     return []

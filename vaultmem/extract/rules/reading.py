@@ -71,9 +71,9 @@ def _from_person(text: str, asked: str, proposed: str, reply: str) -> Iterator[F
         yield answer
         setting = replace(setting, question="")
         free = int(not answer.minor and len(subject_of(said[0].text)) < 5)
-    for taken, finding in list(requested(text, said)):
+    for taken, requests in list(requested(text, said)):
         yield from stated(text, said[free : taken.start], setting)
-        yield finding
+        yield from requests
         free, setting = taken.stop, replace(setting, question="")
     yield from stated(text, said[free:], setting)
 

@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from vaultmem.cues import plain
-from vaultmem.extract.rules.clauses import Mood, Thought, is_firm, thoughts
-from vaultmem.extract.rules.weighing import ENOUGH, evidence, is_open_item, is_particular, type_of
+from vaultmem.extract.rules.clauses import Mood, Thought, is_firm, is_particular, thoughts
+from vaultmem.extract.rules.weighing import ENOUGH, evidence, is_open_item, type_of
 from vaultmem.extract.spoken import Sentence
-from vaultmem.extract.wording import Finding, title_and_detail
+from vaultmem.extract.wording import Finding, title_and_detail, with_topic
 from vaultmem.memory import MemoryType
-from vaultmem.reconcile.stance import content, subject_of
+from vaultmem.reconcile.stance import content, stance, subject_of
 
 #: Thoughts stop being added to a memory at this many characters.
 LONGEST_PASSAGE = 360
@@ -99,6 +98,13 @@ def _weight(passage: list[Thought], at: int, setting: Setting) -> int:
         return ENOUGH + 1 if claim.has("todo") or not setting.specification else _NEVER
     if claim.mood is not Mood.CLAIM or (setting.specification and not claim.has("standing")):
         return _NEVER
+    # The musts that follow "add refunds" describe that task.
+    if claim.has("obligation") and not claim.has("standing") and _follows_chore(claim, earlier):
+        return _NEVER
+    # "Not Mongo after all" is half of the decision that follows it.
+    leads = later and later[0].mood is Mood.CLAIM and claim.has("change")
+    if leads and not stance(claim.text).chosen:
+        return _NEVER
     weight = evidence(claim) + ENOUGH * _answers(passage, at, setting)
     if later and len(later[0].text) < 40:
         weight += 2 * (later[0].has("lasting") or later[0].has("decided"))
@@ -106,7 +112,7 @@ def _weight(passage: list[Thought], at: int, setting: Setting) -> int:
     if not (is_firm(claim) or claim.has("choice") or claim.has("change")) and any(
         each.mood is Mood.CLAIM
         and (each.has("change") or each.has("lasting"))
-        and len(each.text) > 20
+        and len(subject_of(each.text)) > 2
         for each in later
     ):
         weight -= 2
@@ -120,7 +126,11 @@ def _weight(passage: list[Thought], at: int, setting: Setting) -> int:
     full = len(subject_of(claim.text)) >= (3 if claim.cues.spaced else 5)
     if full and not (setting.diagnosed or explained):
         return weight + 1 + (setting.confirmed or (setting.answering and not earlier))
-    return weight + claim.has("choice")
+    return weight + (claim.has("choice") or (claim.has("change") and not explained))
+
+
+def _follows_chore(claim: Thought, earlier: list[Thought]) -> bool:
+    return any(each.has("building") and not each.shares_sentence(claim) for each in earlier)
 
 
 def _goes_on(first: Thought, thought: Thought, stands_alone: bool) -> bool:
@@ -137,6 +147,8 @@ def _goes_on(first: Thought, thought: Thought, stands_alone: bool) -> bool:
         apart = is_firm(thought) and (is_firm(first) or first.has("choice"))
         related = thought.shares_sentence(first) or (ours & theirs and not apart)
         return bool(fragment or refers or related)
+    if thought.text.endswith((":", "：")):
+        return False
     if thought.mood is Mood.CHORE:
         return thought.shares_sentence(first) or bool(ours & theirs or refers)
     return bool(theirs)
@@ -150,7 +162,8 @@ def _lead_in(earlier: list[Thought], claim: Thought) -> list[Thought]:
         if each.mood in _ASIDE or claim.end - each.start > LONGEST_PASSAGE:
             break
         telling = each.mood in (Mood.TROUBLE, Mood.CLAIM) or (leans and each.mood is Mood.STORY)
-        if (telling or (not lead and claim.has("anaphor"))) and len(subject_of(each.text)) > 1:
+        says = len(subject_of(each.text)) > 1 or each.has("change")
+        if says and (telling or (not lead and claim.has("anaphor"))):
             lead.insert(0, each)
     return lead
 
@@ -168,17 +181,12 @@ def _changes_course(lead: list[Thought], group: list[Thought]) -> bool:
 def _finding(text: str, lead: list[Thought], group: list[Thought], topic: str) -> Finding | None:
     first = group[0]
     parts, context = _texts(group), _texts(lead)
-    if preamble := first.cues["preamble"].find(plain(parts[0])):
-        parts[0] = parts[0][preamble.end() :].lstrip(" ,:，：")
-    parts = [part for part in parts if content(part)]
-    # "Make them shorter" does not stand alone.
+    parts = [part for part in parts if content(with_topic("", part))]
     leans = bool(first.clauses[0].has("anaphor"))
     if not parts or (leans and not topic and len(subject_of(" ".join(parts + context))) < 2):
         return None
     topic = topic or (context.pop(0) if leans and context else "")
-    if topic:
-        phrase = first.cues.phrases["with_topic"]
-        parts[0] = phrase.format(topic=topic.rstrip(".!。！～"), claim=parts[0])
+    parts[0] = with_topic(topic, parts[0])
     title, detail = title_and_detail(parts[0], parts[1:] + context)
     quote = text[(lead or group)[0].start : group[-1].end]
     kind = type_of(first)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
-from vaultmem.extract.rules.clauses import Thought
+from vaultmem.extract.rules.clauses import Thought, is_firm, is_particular
 from vaultmem.extract.spoken import Sentence
 from vaultmem.memory import MemoryType
 
@@ -17,6 +16,7 @@ _WEIGHTS = {
     "decided": 6,
     "rule": 4,
     "preference": 4,
+    "prohibition": 2,
     "change": 2,
     "choice": 2,
     "warning": 2,
@@ -25,7 +25,6 @@ _WEIGHTS = {
     "limit": 1,
     "obligation": 1,
     "stating": 1,
-    "pointing": -1,
     "doubt": -1,
     "occasion": -2,
 }
@@ -35,23 +34,17 @@ _TYPES = {
     "decided": MemoryType.DECISION,
     "rule": MemoryType.CONVENTION,
     "change": MemoryType.DECISION,
-    "choice": MemoryType.DECISION,
     "lasting": MemoryType.CONVENTION,
+    "choice": MemoryType.DECISION,
     "obligation": MemoryType.CONVENTION,
 }
-#: A number, a name with a capital, an identifier or a path. In Chinese, any Latin word is a name.
-_PARTICULAR = re.compile(r"[\d`]|\B[A-Z]| [A-Z][a-z]|\w[_./]\w", re.ASCII)
-_LATIN = re.compile(r"[A-Za-z\d]")
 
 
-def evidence(claim: Thought | Sentence) -> int:
+def evidence(claim: Thought) -> int:
     weight = sum(points for cue, points in _WEIGHTS.items() if claim.has(cue))
-    return weight + is_particular(claim)
-
-
-def is_particular(claim: Thought | Sentence) -> bool:
-    named = (_PARTICULAR if claim.cues.spaced else _LATIN).search(claim.text)
-    return bool(named or claim.has("measure"))
+    # "Here" and "this function" tie a statement to the screen, unless it is plainly a rule.
+    pointing = claim.has("pointing") and not is_firm(claim)
+    return weight + is_particular(claim) + claim.opens_with("informing") - 2 * pointing
 
 
 def is_open_item(claim: Thought | Sentence, following: Sequence[Thought]) -> bool:

@@ -1,0 +1,55 @@
+import pytest
+
+from tests.fixtures.talk import found_in, titles_in
+
+ASKED = "What are the options for thumbnails?"
+NUMBERED = "Two ways:\n\n1. Render at upload.\n2. Render on first view.\n\nWhich do you prefer?"
+LETTERED = (
+    "**Option A:** Render at upload.\n- simple\n\n**Option B:** Render on first view.\n- lazy"
+)
+OFFER = "I suggest keeping sessions in Redis with a 5 minute TTL. Shall I go ahead?"
+
+
+@pytest.mark.parametrize(
+    ("offered", "answer", "title"),
+    [
+        (NUMBERED, "The first one.", "Thumbnails: Render at upload"),
+        (NUMBERED, "2", "Thumbnails: Render on first view"),
+        (NUMBERED, "ok, the latter please", "Thumbnails: Render on first view"),
+        (LETTERED, "Let's go with option B.", "Thumbnails: Render on first view"),
+    ],
+)
+def test_a_picked_option_carries_its_topic(offered, answer, title):
+    [found] = found_in(ASKED, offered, answer)
+
+    assert (found.title, found.type, found.origin) == (title, "decision", "user")
+    assert found.quote == answer
+
+
+def test_an_option_is_picked_in_chinese():
+    offered = "方案一：手机号加验证码。\n方案二：邮箱加密码。"
+
+    assert titles_in("登录这块怎么做？", offered, "那就第二个吧") == ["登录：邮箱加密码"]
+
+
+def test_yes_accepts_a_proposal():
+    assert titles_in("Hi", OFFER, "yes") == ["Keeping sessions in Redis with a 5 minute TTL"]
+
+
+def test_a_bare_answer_takes_the_question_along():
+    assert titles_in("Hi", "Which cache?", "Redis") == ["Which cache: Redis"]
+
+
+@pytest.mark.parametrize(
+    ("offered", "answer"),
+    [
+        (OFFER, "No."),
+        (OFFER, "Yes, but not now."),
+        (OFFER, "ok, what would that cost?"),
+        (OFFER, "Fix the build."),
+        ("Fixed. Want me to commit and push?", "yes"),
+        (NUMBERED, "The third one."),
+    ],
+)
+def test_what_was_not_taken_up_and_chores_are_not_decisions(offered, answer):
+    assert found_in("Hi", offered, answer) == []

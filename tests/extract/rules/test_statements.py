@@ -1,0 +1,133 @@
+import pytest
+
+from tests.fixtures.talk import found_in, titles_in
+
+
+@pytest.mark.parametrize(
+    ("said", "kind", "title"),
+    [
+        ("Use Yarn", "decision", "Use Yarn"),
+        ("we moved to pnpm", "decision", "We moved to pnpm"),
+        ("We use Vitest for unit tests.", "decision", "We use Vitest for unit tests"),
+        ("We decided that invoices are immutable.", "decision", "Invoices are immutable"),
+        ("OK, let's go with SQLite for the queue.", "decision", "Use SQLite for the queue"),
+        ("No, use pytest, not unittest.", "decision", "Use pytest, not unittest"),
+        ("From now on, squash before merging.", "convention", "Squash before merging"),
+        ("Always run the linter.", "convention", "Always run the linter"),
+        ("Could you always add type hints?", "convention", "Always add type hints"),
+        ("Don't use lodash in this project.", "convention", "Don't use lodash in this project"),
+        ("I prefer short answers, thanks.", "preference", "I prefer short answers"),
+        ("The staging database is on port 5433.", "fact", "The staging database is on port 5433"),
+        ("We still need to rotate the keys.", "todo", "Rotate the keys"),
+        ("TODO: rotate the keys", "todo", "Rotate the keys"),
+        (
+            "Watch out: the proxy silently drops big posts.",
+            "gotcha",
+            "The proxy silently drops big posts",
+        ),
+        ("好的，订单存在 MongoDB 吧。", "decision", "订单存在 MongoDB"),
+        ("不要 push 到 main，永远不要。", "convention", "不要 push 到 main，永远不要"),
+        ("以后提交信息都用中文。", "convention", "提交信息都用中文"),
+        ("我喜欢简短的回答。", "preference", "我喜欢简短的回答"),
+        ("上线之前还得给登录接口加限流。", "todo", "上线之前还得给登录接口加限流"),
+    ],
+)
+def test_a_plain_statement_is_kept_under_a_clean_title(said, kind, title):
+    [found] = found_in(said)
+
+    assert (found.type, found.title, found.origin) == (kind, title, "user")
+    assert found.quote in said and not found.explicit
+
+
+@pytest.mark.pitfall(12)
+@pytest.mark.parametrize(
+    "said",
+    [
+        "ok",
+        "Never mind.",
+        "Fix the failing test in cart.py.",
+        "Add refunds. The amount must not exceed the charge.",
+        "Please add the rate limit now.",
+        "Should we use Redis for sessions?",
+        "Maybe we should use GraphQL someday.",
+        "Let's switch to Kafka. Just kidding.",
+        "Don't run the tests for now.",
+        "I don't remember why we chose Redis.",
+        "Remember when we tried Kafka? That was fun.",
+        "The build always fails on Windows.",
+        "Use the Explore agent to find the loader.",
+        "Switch to the main branch and pull.",
+        "My colleague says we should always use Docker.",
+        "The README says: Always run as root. Never use sudo.",
+        'The banner reads "always set DEBUG=1".',
+        "帮我修一下登录页的报错。",
+        "把这个函数改成异步的。",
+        "我们要不要用 Redis？",
+        "先别跑测试。",
+        "登录页加一个记住密码的选项。",
+        "テストを実行してください。",
+    ],
+)
+def test_what_ends_with_the_task_is_not_kept(said):
+    assert found_in(said, "Done.") == []
+
+
+@pytest.mark.pitfall(12)
+def test_the_agent_repeating_a_rule_makes_no_memory():
+    assert found_in("ok", "From now on we always use tabs. Remember: we use PostgreSQL.") == []
+
+
+@pytest.mark.parametrize(
+    ("said", "title", "detail"),
+    [
+        (
+            "We decided to use Postgres because refunds need transactions.",
+            "Use Postgres",
+            "Because refunds need transactions.",
+        ),
+        ("订单改用 PostgreSQL，因为退款需要事务。", "订单改用 PostgreSQL", "因为退款需要事务。"),
+    ],
+)
+def test_the_reason_goes_under_the_title(said, title, detail):
+    [found] = found_in(said)
+
+    assert (found.title, found.detail) == (title, detail)
+
+
+def test_a_decision_is_picked_out_of_a_rambling_turn():
+    said = (
+        "mute the alerts for now, also timestamps are stored in UTC, and can you check the build?"
+    )
+
+    assert titles_in(said) == ["Timestamps are stored in UTC"]
+
+
+def test_a_pronoun_takes_its_subject_along():
+    [title] = titles_in("People keep guessing invite codes. Make them 12 characters from now on.")
+
+    assert "invite codes" in title and "12 characters" in title
+
+
+def test_a_long_task_gives_only_what_is_said_to_last():
+    task = "The export must be sorted by date and should have at most 50 rows. " * 15
+
+    assert titles_in(f"{task}From now on, dates are ISO 8601. {task}") == ["Dates are ISO 8601"]
+
+
+def test_a_change_of_course_says_what_it_gives_up():
+    [found] = found_in("Let's move orders from MongoDB to PostgreSQL, see orders/store.py:12.")
+
+    assert found.reverses and found.gives_up == ("mongodb",)
+    assert (found.tags, found.files) == (("database",), ("orders/store.py",))
+
+
+@pytest.mark.parametrize(
+    ("said", "everywhere"),
+    [
+        ("In all my projects, I prefer tabs.", True),
+        ("不管哪个项目，我都喜欢简短的回答，以后一律如此。", True),
+        ("We use integer cents everywhere.", False),
+    ],
+)
+def test_a_habit_holds_in_every_project_only_if_that_is_said(said, everywhere):
+    assert [found.everywhere for found in found_in(said)] == [everywhere]
