@@ -49,6 +49,9 @@ def test_privacy_mode_goes_from_init_to_search_with_no_network(box, gguf, mock_a
     hits = box.rows("search", "where do orders live")
 
     assert any("PostgreSQL" in hit["text"] and hit["layer"] == "memory" for hit in hits), hits
+    # The tiny model may well talk nonsense, but llama.cpp has to have run.
+    status = box.run("status")
+    assert "job failed" not in status or "nonsense" in status, status
     lines = log.read_text().splitlines()
     assert any(line.startswith("start") and "llama_process" in line for line in lines)
     assert [line for line in lines if line.startswith("network")] == []

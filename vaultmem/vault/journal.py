@@ -153,7 +153,8 @@ class Journal:
                 sum(turn is not None for turn in changed[:position])
                 for position in (record.count, record.extracted, record.summarized)
             )
-            self._save(replace(record, count=count, extracted=extracted, summarized=summarized))
+            record = replace(record, summarized=summarized, summarized_offset=0)
+            self._save(replace(record, count=count, extracted=extracted))
             self.db.rows(
                 "UPDATE sessions SET rewritten = ? WHERE id = ?", self.db.advance(), session
             )

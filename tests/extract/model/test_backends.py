@@ -113,6 +113,7 @@ def test_the_sdk_retries_by_itself(sdk):
 
 def test_a_silent_api_times_out(sdk):
     over = threading.Event()
+    sdk.handle_error = lambda *_: None  # Its late replies find the connection closed.
     sdk.respond = lambda body: over.wait(30) and 500
     assert "timed out" in failure(AnthropicApi, summarizer_timeout=1)
     over.set()
@@ -178,7 +179,13 @@ def test_llama_is_held_to_the_schema(gguf):
     one_memory = schema()
     for definition in (one_memory, *one_memory["$defs"].values()):
         for field in definition.get("properties", {}).values():
-            field.update({"maxItems": 1} if "maxItems" in field else {})
+            # So little freedom keeps the test short, and the tiny model from rambling.
+            field.update({"maxItems": 1} if "items" in field else {})
+            for part in (field, field.get("items", {})):
+                if part.get("type") == "string" and field is not definition["properties"].get(
+                    "quote"
+                ):
+                    part["enum"] = ["hello"]
     reply = Llama(Settings(llama_model=gguf)).ask(Prompt("Answer.", "Say hello.", one_memory))
     assert isinstance(parse(reply.text), Answer)
 

@@ -46,6 +46,7 @@ def main() -> int:
         # `response_format` would fall back to any JSON, silently, if the schema did not compile.
         grammar=LlamaGrammar.from_string(_grammar(task["schema"]), verbose=False),
         temperature=0.2,
+        seed=os.getpid(),  # With the fixed default, a retry would give the same answer.
         max_tokens=LONGEST_ANSWER,
         stream=True,
     )
