@@ -105,15 +105,16 @@ def test_the_other_scopes_capture_and_brief(box, claude, scope):
         assert [path.name for path in project.root.iterdir()] == [".git"]
 
 
-def test_the_mcp_tools_work_without_being_asked_for(box, claude):
-    box.init("--scope", "user").remember("Refunds go through the retry queue")
+@pytest.mark.parametrize("scope", ["local", "user"])
+def test_the_mcp_tools_work_without_being_asked_for(box, claude, scope):
+    box.init("--scope", scope).remember("Refunds go through the retry queue")
     claude.api.respond = script(
         [tool("ToolSearch", query="select:mcp__vaultmem__search")],
         [tool("mcp__vaultmem__search", query="refunds")],
         [text("Found.")],
     )
 
-    result = claude.ask("Hello.")
+    result = claude.ask("Hello.", "--permission-mode", "default")
 
     assert result["permission_denials"] == []
     assert "retry queue" in json.dumps(claude.api.requests[-1]["messages"][-2:])

@@ -118,6 +118,7 @@ def test_what_was_added_since_init_stays(box):
         (f"shop/{LOCAL}", '{"a": NaN}'),
         (f"shop/{LOCAL}", b"\xff\xfe{\0}\0"),
         ("shop/.claude", "a file"),
+        ("shop/.claude/settings.json", "{"),
         (".claude.json", '{"projects": 3}'),
         (".codex/config.toml", "model = "),
         (".codex/config.toml", 'mcp_servers = { docs = { command = "d" } }\n'),
@@ -185,6 +186,20 @@ def test_codex_hooks_stay_while_another_project_uses_them(box):
     blog.run("uninstall")
 
     assert not (box.home / ".codex").exists()
+
+
+@pytest.mark.pitfall(16)
+def test_uninstall_refuses_a_broken_file_only_of_an_agent_in_use(shop):
+    shop.write(shop.home / ".codex/config.toml", "model = ")
+    good = (shop.root / LOCAL).read_bytes()
+    shop.write(LOCAL, good + b",")
+    before = everything(shop)
+    assert LOCAL in shop.refused("uninstall") and everything(shop) == before
+
+    shop.write(LOCAL, good)
+    shop.run("uninstall")
+
+    assert not (shop.root / ".claude").exists()
 
 
 def test_one_scope_can_be_removed_alone(box):

@@ -102,6 +102,12 @@ class Installer(ABC):
                 del document.get(*keys)[program.NAME]
                 document.prune(*keys)
 
+    def is_mentioned(self, root: Path) -> bool:
+        """Whether any of the agent's settings files, valid or not, names vaultmem."""
+        files = {self.hooks_file(scope, root) for scope in Scope}
+        files |= {self.servers(scope, root)[0] for scope in Scope}
+        return any(program.NAME.encode() in path.read_bytes() for path in files if path.is_file())
+
     def commands(self, scope: Scope, root: Path) -> dict[str, str]:
         """The installed hook command of each event."""
         document = read_document(self.hooks_file(scope, root))

@@ -7,7 +7,6 @@ import os
 import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from hashlib import blake2b
@@ -52,18 +51,20 @@ class Reader(ABC):
 
     def set_time(self, stamp: object) -> None:
         """A record without a usable time keeps that of the record before it."""
-        with suppress(ValueError, OverflowError):
+        try:
             moment = datetime.fromisoformat(as_text(stamp))
-            if 1970 < moment.year < 9000:
-                self.time = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-                self.is_timed = True
+        except ValueError:
+            return
+        if 1970 < moment.year < 9000:
+            self.time = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+            self.is_timed = True
 
     def turn(self, turn_id: str, role: Role, text: str, files: Sequence[str] = ()) -> list[Turn]:
         """A list of one turn, or of none if there is nothing in it."""
         text = text.strip()
         if not text and not files:
             return []
-        changed = tuple(dict.fromkeys(files))
+        changed = tuple(dict.fromkeys(files)) if files else ()
         return [
             Turn(
                 id=turn_id, role=role, text=text, time=self.time, branch=self.branch, files=changed

@@ -134,7 +134,8 @@ def _batches(
                 turns, unreadable, characters, batch_start = [], [], 0, offset
             session = reader.session
             turns += found
-            characters += sum(len(turn.text) for turn in found)
+            for turn in found:
+                characters += len(turn.text)
         offset = end
         if len(turns) + len(unreadable) >= BATCH_TURNS or characters >= BATCH_CHARACTERS:
             yield batch()

@@ -132,6 +132,7 @@ def _edits(options: Options, agents: tuple[str, ...], root: Path) -> Edits:
             scopes.append(other)
         for scope in scopes:
             installer.install(edits, scope, root)
+        list(installer.checks(own_scope(options.scope), root))  # Reads the remaining settings.
         if Scope.LOCAL in scopes:
             _refuse_if_tracked(installer.hooks_file(Scope.LOCAL, root), root)
     if options.shell:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from vaultmem.agents import shell
 from vaultmem.agents.edits import Edits
 from vaultmem.agents.installer import Scope
 from vaultmem.agents.registry import AGENTS
+from vaultmem.errors import VaultmemError
 from vaultmem.files import remove_file
 from vaultmem.projects import Project
 from vaultmem.vault.store import Vault
@@ -27,7 +29,15 @@ class Removed(NamedTuple):
 def uninstall(scope: Scope | None = None, agents: tuple[str, ...] = ()) -> Removed:
     """With no scope, remove all that this user's `init` made run in the current folder."""
     project, root = projects.find(os.getcwd()), project_root(os.getcwd())
-    agents = agents or tuple(AGENTS)
+    # A broken file of an agent that was never set up must not stand in the way.
+    in_use = [
+        name
+        for name, agent in AGENTS.items()
+        if (project and name in project.hooked)
+        or os.path.exists(user_mark(name))
+        or agent.installer.is_mentioned(root)
+    ]
+    agents = agents or tuple(in_use)
     for_project, for_user = scope is not Scope.USER, scope in (None, Scope.USER)
     hooked = [a for a in (project.hooked if project else ()) if not (for_project and a in agents)]
     users = [a for a in AGENTS if os.path.exists(user_mark(a)) and not (for_user and a in agents)]
@@ -87,12 +97,13 @@ def _notices(project: Project | None, root: Path, users: list[str]) -> list[str]
     for agent in AGENTS.values():
         if agent.name in users:
             notices.append(f"{agent.title} still runs vaultmem in every project (--scope user).")
-        if agent.installer.has_plugin(root):
-            notices.append(f"The {agent.title} plugin still runs vaultmem: remove it in /plugin.")
-        if agent.installer.commands(Scope.PROJECT, root):
-            file = agent.installer.hooks_file(Scope.PROJECT, root)
-            notices.append(
-                f"The committed hooks in {file} still run vaultmem. `vaultmem pause` stops "
-                "capture for you; `vaultmem uninstall --scope project` removes them."
-            )
+        with suppress(VaultmemError):  # The agent cannot read a broken file either.
+            if agent.installer.has_plugin(root):
+                notices.append(f"The {agent.title} plugin still runs: remove it in /plugin.")
+            if agent.installer.commands(Scope.PROJECT, root):
+                file = agent.installer.hooks_file(Scope.PROJECT, root)
+                notices.append(
+                    f"The committed hooks in {file} still run vaultmem. `vaultmem pause` stops "
+                    "capture for you; `vaultmem uninstall --scope project` removes them."
+                )
     return notices

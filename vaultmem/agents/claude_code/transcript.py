@@ -136,7 +136,7 @@ class ClaudeCodeReader(Reader):
         if record.type == "assistant":
             return self._reply(turn_id, record, record.message)
         blocks = _blocks(record.message.content)
-        if any(block.type == "tool_result" for block in blocks):
+        if "tool_result" in [block.type for block in blocks]:
             return self._beside_result(turn_id, record)
         if record.prompt_source == "system":
             return ()
@@ -176,8 +176,10 @@ class ClaudeCodeReader(Reader):
                 paths.append(as_text(given.file_path or given.notebook_path))
             elif block.name == "ExitPlanMode":
                 texts.append(as_text(_part(block.input, _Input).plan))
-        cwd = record.cwd if is_folder_name(as_text(record.cwd)) else self.cwd
-        return self.turn(turn_id, Role.ASSISTANT, "\n\n".join(texts), self.inside(paths, cwd))
+        if paths:
+            cwd = record.cwd if is_folder_name(as_text(record.cwd)) else self.cwd
+            paths = self.inside(paths, cwd)
+        return self.turn(turn_id, Role.ASSISTANT, "\n\n".join(texts), paths)
 
     def _beside_result(self, turn_id: str, record: _Record) -> list[Turn]:
         """A tool result holds the person's words if they refused the call, or were asked."""
@@ -217,8 +219,8 @@ def _prompt(blocks: list[_Block], origin: object) -> str:
     kind = _field(origin, "kind")
     if kind not in (None, "human"):
         return ""
-    texts = (as_text(block.text) for block in blocks if block.type == "text")
-    return "\n\n".join(filter(None, (typed_words(text, kind == "human") for text in texts)))
+    texts = [typed_words(as_text(b.text), kind == "human") for b in blocks if b.type == "text"]
+    return "\n\n".join(filter(None, texts))
 
 
 def _typed_mid_turn(raw: Raw) -> str:
