@@ -130,7 +130,7 @@ class _Table:
             if text.startswith(piece):
                 return piece, self._rows.item(at - 1)
             # A shorter piece that fits sorts before this one, so it starts this one too.
-            text = os.path.commonprefix([text, piece])
+            text = os.path.commonprefix([text, piece])  # noqa: RUF071 (these are not paths)
         return b"", 0
 
     def read(self, rows: list[int]) -> Vectors:

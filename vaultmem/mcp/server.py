@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -40,6 +41,12 @@ class Host:
 
                 self._desk = Desk(self._folder)
             return self._desk
+
+    def desk_for_tool(self) -> Desk:
+        """A call of a tool shows that memory is wanted here, so a git project gets a vault."""
+        if not self._desk and projects.work_tree(self._folder):
+            projects.register(self._folder)
+        return self.desk()
 
     def start(self) -> None:
         with suppress(OSError):  # The hooks manage without a server, only more slowly.
@@ -81,7 +88,7 @@ def serve(folder: str | None, shared: bool) -> NoReturn:
     for name in ("SIGTERM", "SIGINT", "SIGHUP"):
         if number := getattr(signal, name, None):
             signal.signal(number, host.stop)
-    with _stdout_to_stderr():
+    with _stdout_to_stderr(), _quick_imports():
         from mcp.server import MCPServer
 
         from vaultmem.mcp.tools import INSTRUCTIONS, add_tools
@@ -101,7 +108,7 @@ def serve(folder: str | None, shared: bool) -> NoReturn:
             log_level="ERROR",
             lifespan=lifespan,
         )
-        add_tools(server, host.desk)
+        add_tools(server, host.desk_for_tool)
     with suppress(BrokenPipeError, ExceptionGroup):  # The client went in the middle of an answer.
         server.run()
     host.stop()
@@ -116,6 +123,22 @@ def _has_own_server(folder: str) -> bool:
     declined = "vaultmem" in str(choices.get("disabledMcpjsonServers"))
     is_committed = isinstance(committed, dict) and "vaultmem" in committed and not declined
     return for_user or is_committed or bool(project and AGENT in project.hooked)
+
+
+@contextmanager
+def _quick_imports() -> Iterator[None]:
+    """A client goes on without a server that is slow to start. This saves a third of that time."""
+    gc.disable()
+    from pydantic import BaseModel
+
+    # The SDK defines hundreds of message types, of which a session uses a dozen.
+    BaseModel.model_config["defer_build"] = True
+    try:
+        yield
+    finally:
+        del BaseModel.model_config["defer_build"]
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager

@@ -7,9 +7,12 @@ from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from vaultmem import agents, dates
 from vaultmem.memory import Candidate, Memory
 from vaultmem.reconcile import FateKind, Reconciler
+from vaultmem.reconcile.stance import content
 from vaultmem.render import block
 from vaultmem.vault.store import Vault
 from vaultmem.workflows.workspace import Entry
@@ -17,6 +20,8 @@ from vaultmem.workflows.workspace import Entry
 CLAUDE_CODE = "claude-code"
 #: How much of each instruction file is compared, and the longest line that counts as a rule.
 MOST_BYTES, LONGEST_RULE = 200_000, 600
+#: A rule that differs from ours in no more terms than this gives the same thing another value.
+OTHER_VALUE = 2
 
 _MARKUP = re.compile(r"^[\s>#]*(?:[-*+]|\d+[.)])?\s*|\*\*|\]\([^()]*\)")
 
@@ -65,8 +70,17 @@ def overruled(vaults: Sequence[Vault]) -> Callable[[Entry], bool]:
     def is_overruled(entry: Entry) -> bool:
         if entry.vault is vaults[0]:
             return False
-        fate = own().fate(_as_candidate(entry.memory, entry.memory.detail))
-        return fate.kind is not FateKind.NEW and fate.others[0].origin.is_person
+        candidate = _as_candidate(entry.memory, entry.memory.detail)
+        fate = own().fate(candidate)
+        if fate.kind is not FateKind.NEW:
+            return fate.others[0].origin.is_person
+        # Two vaults never word a rule as a change to each other's, so ask as if this one did.
+        rivals = own().fate(replace(candidate, reverses=True, created=dates.now())).others
+        said = set(content(candidate.title))
+        return any(
+            rival.origin.is_person and len(said - set(content(rival.text))) <= OTHER_VALUE
+            for rival in rivals
+        )
 
     return is_overruled
 
