@@ -118,7 +118,7 @@ def _gives_up(new: Stance, old: Stance) -> bool:
     replacement = new.chosen & new.particulars
     sweeping = not subject_terms(new.chosen - replacement) and len(replacement) <= 3
     if new.changes:
-        return bool(ours & theirs) or (wholly and (sweeping or not theirs))
+        return bool(ours & theirs) or (wholly and (sweeping or len(named) > 1 or not theirs))
     if not (named and new.rejected >= named == turned_down):
         return False
     # "Never log tokens" takes nothing from "log requests as JSON".

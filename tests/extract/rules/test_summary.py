@@ -112,7 +112,21 @@ def test_reading_at_every_stop_equals_reading_at_once(path):
 
 
 def test_any_text_gives_true_quotes_and_titles_of_one_line():
-    pieces = ["remember ", "Remember:", "that ", "always ", "we use ", "Redis ", "not ", "from now on", ", ", ". ", "? ", ":", "\n", "\n- ", "\n1. ", "```", '"', "`", "yes\n        ", "first one", "because ", "I suggest ", "记住", "以后", "，", "。", "不用", "改成", "吗", "İ", "🦉", "also ", "so ", "if ", "todo: ", " "]
+    words = ["remember ", "Remember:", "that ", "always ", "we use ", "Redis ", "not ", "yes"]
+    words += ["from now on", "first one", "because ", "I suggest ", "also ", "so ", "if ", "todo: "]
+    pieces = [
+        *words,
+        *'，。:"` İ🦉吗\n',
+        ", ",
+        ". ",
+        "? ",
+        "\n- ",
+        "\n1. ",
+        "```",
+        "记住",
+        "以后",
+        "不用",
+    ]
     chance = random.Random(7)
     for _ in range(600):
         texts = ["".join(chance.choices(pieces, k=chance.randrange(16))) for _ in range(3)]

@@ -161,6 +161,8 @@ def _mood(clause: Sentence, before: Mood | None) -> Mood:
     if change := has("change"):
         # "Move orders to PostgreSQL" changes course, and "add a test now" does not.
         named = change.start() < 12 and (is_particular(claim) or names_tool(claim.text))
+        if has("personal") and not named and change[0].startswith("now"):
+            return Mood.STORY
         return Mood.CLAIM if named or has("choice") or not has("task") else Mood.CHORE
     if has("past"):
         return Mood.STORY

@@ -101,21 +101,20 @@ def _weight(passage: list[Thought], at: int, setting: Setting) -> int:
     # The musts that follow "add refunds" describe that task.
     if claim.has("obligation") and not claim.has("standing") and _follows_chore(claim, earlier):
         return _NEVER
-    # "Not Mongo after all" is half of the decision that follows it.
+    # "Not Mongo after all" and "I was wrong" are half of the decision that follows them.
     leads = later and later[0].mood is Mood.CLAIM and claim.has("change")
-    if leads and not stance(claim.text).chosen:
+    if leads and (claim.has("regret") or not stance(claim.text).chosen):
         return _NEVER
     weight = evidence(claim) + ENOUGH * _answers(passage, at, setting)
     if later and len(later[0].text) < 40:
         weight += 2 * (later[0].has("lasting") or later[0].has("decided"))
     # What is said just before a change of course is the reason for it.
-    if not (is_firm(claim) or claim.has("choice") or claim.has("change")) and any(
-        each.mood is Mood.CLAIM
-        and (each.has("change") or each.has("lasting"))
-        and len(subject_of(each.text)) > 2
-        for each in later
-    ):
+    marked = is_firm(claim) or claim.has("choice") or claim.has("change")
+    if not marked and any(map(_takes_over, later)):
         weight -= 2
+    # And what is said just after a complaint is its remedy.
+    if any(each.mood is Mood.TROUBLE for each in earlier[-2:]) and not setting.diagnosed:
+        weight += claim.has("obligation") or setting.replaced
     moods = {each.mood for each in (*earlier, *later) if each.shares_sentence(claim)}
     if Mood.TEMPORARY in moods:
         weight -= 2
@@ -127,6 +126,12 @@ def _weight(passage: list[Thought], at: int, setting: Setting) -> int:
     if full and not (setting.diagnosed or explained):
         return weight + 1 + (setting.confirmed or (setting.answering and not earlier))
     return weight + (claim.has("choice") or (claim.has("change") and not explained))
+
+
+def _takes_over(thought: Thought) -> bool:
+    settles = any(map(thought.has, ("change", "lasting", "decided")))
+    names = len(subject_of(thought.text)) > 2 or is_particular(thought)
+    return thought.mood is Mood.CLAIM and settles and names
 
 
 def _follows_chore(claim: Thought, earlier: list[Thought]) -> bool:
@@ -173,9 +178,9 @@ def _changes_course(lead: list[Thought], group: list[Thought]) -> bool:
     if any(each.has("change") for each in (*lead, *group)) or group[0].has("adjust"):
         return True
     settles = any(each.has("lasting") or each.has("decided") for each in group)
-    if settles and (lead or (group[0].has("lasting") and is_particular(group[0]))):
+    if lead and (settles or group[0].has("obligation") or group[0].has("choice")):
         return True
-    return any(each.mood is Mood.TROUBLE for each in lead)
+    return group[0].has("lasting") or any(each.mood is Mood.TROUBLE for each in lead)
 
 
 def _finding(text: str, lead: list[Thought], group: list[Thought], topic: str) -> Finding | None:

@@ -26,6 +26,7 @@ _WEIGHTS = {
     "obligation": 1,
     "stating": 1,
     "doubt": -1,
+    "feeling": -2,
     "occasion": -2,
 }
 _TYPES = {
@@ -44,6 +45,8 @@ def evidence(claim: Thought) -> int:
     weight = sum(points for cue, points in _WEIGHTS.items() if claim.has(cue))
     # "Here" and "this function" tie a statement to the screen, unless it is plainly a rule.
     pointing = claim.has("pointing") and not is_firm(claim)
+    # A project's rules are seldom about "me" or "you", though a person's preferences are.
+    weight -= claim.has("speaker") and not (is_firm(claim) or claim.has("choice"))
     return weight + is_particular(claim) + claim.opens_with("informing") - 2 * pointing
 
 
