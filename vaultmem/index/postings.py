@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -80,6 +81,11 @@ class Postings:
             return None
         start = info.extent()[0] // POSTING.itemsize
         return self._postings[start : start + info.doc_frequency()]
+
+    def terms_from(self, start: str, most: int) -> list[str]:
+        """The first `most` terms that begin with `start`."""
+        keys = (key for _, key in islice(self._terms.terms_from(_FIELD, _key(start)), most))
+        return [key.decode(errors="surrogatepass") for key in keys if key.startswith(_key(start))]
 
 
 def file_name(segment: str, suffix: str) -> str:

@@ -89,6 +89,10 @@ class Index:
         self._cached += len(found[0]) + _TERM_OVERHEAD
         return found
 
+    def terms_from(self, start: str, most: int) -> set[str]:
+        """Terms that begin with `start`, `most` from each segment. Their rows may be gone."""
+        return {term for one in self._segments for term in one.postings.terms_from(start, most)}
+
     def holding(self, term: str) -> Mask:
         mask = np.zeros(self.size, bool)
         mask[self.postings(term)[0]] = True
@@ -142,8 +146,8 @@ class Index:
 
     @cached_property
     def taken_from(self) -> tuple[RowNumbers, RowNumbers]:
-        """The active memories whose session is in the index too, and that session's group."""
-        memories, owners = self.active_memories, self._grouped[0]
+        """The memories whose session is in the index too, and that session's group."""
+        memories, owners = np.flatnonzero(self.in_layer(Layer.MEMORY)), self._grouped[0]
         sessions = self._column("taken_from")[memories]
         groups = np.searchsorted(owners, sessions).clip(max=len(owners) - 1)
         is_here = owners[groups] == sessions

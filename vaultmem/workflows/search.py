@@ -14,6 +14,7 @@ from vaultmem.index import embedding
 from vaultmem.index.follower import THOROUGH, Follower, folder_of
 from vaultmem.index.passages import Layer
 from vaultmem.memory import Memory
+from vaultmem.recall.completion import completed
 from vaultmem.recall.hits import Collector, Hit
 from vaultmem.recall.meaning import Meaning
 from vaultmem.recall.query import LONGEST_QUERY, Filters, Mode, Query, parse
@@ -51,8 +52,10 @@ class Searcher(Shelves):
         filters: Filters | None = None,
         all_projects: bool = False,
         only: Vault | None = None,
+        unfinished: bool = False,
         today: date | None = None,
     ) -> Results:
+        """With `unfinished`, the last word may be only the start of one."""
         if mode not in tuple(Mode):
             raise VaultmemError(f"There is no search mode {mode!r}.", f"Use {', '.join(Mode)}.")
         if limit < 1:
@@ -69,6 +72,7 @@ class Searcher(Shelves):
             shelves += _other_projects(shelves, notices) if all_projects else []
             shelves = [shelf for shelf in shelves if shelf.index.live_count]
             indexes = [shelf.index for shelf in shelves]
+            query = completed(query, text, indexes) if unfinished else query
             meanings = _meanings(shelves, query, mode, notices)
             files_gone = stale.files_gone(self.space, look=True)
 
