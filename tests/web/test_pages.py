@@ -145,11 +145,19 @@ def test_the_switch_offers_projects_and_collections_but_no_private_project(shop,
         assert only in viewer.page(f"/memories?{places[name]}")
         found = viewer.page(f"/search?q=kettles&{places[name]}")
         assert only in found and "The shop sells" not in found
+    assert "The shop sells" not in viewer.page(f"/review?{places['personal']}")
     shop.run("config", "recall_limit", "3")
     assert claims(viewer.page(f"/memories?{places['personal']}")) == [habit["id"]]
     back = viewer.ask(f"/memories/{habit['id']}/pin?{places['personal']}", {"pinned": "yes"})
     assert back.headers["Location"].endswith(places["personal"])
     assert "The shop sells" in (shop.root / "CLAUDE.local.md").read_text()
+
+
+def test_a_word_is_found_at_each_letter_while_it_is_typed(story, viewer):
+    for word in ["PostgreSQL", "transactions"]:
+        for typed in (word[:length] for length in range(3, len(word) + 1)):
+            page = viewer.page(f"/search?q={typed}")
+            assert claims(page) == [story.postgres] and f"<mark>{word}</mark>" in page, typed
 
 
 def test_a_chinese_vault_is_shown_in_chinese(box, start_viewer):

@@ -1,4 +1,4 @@
-"""The Flask application: its templates, its pages, and the one place where an error becomes a page."""
+"""The Flask application, and the one place where an error becomes a page."""
 
 from __future__ import annotations
 

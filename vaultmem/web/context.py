@@ -71,7 +71,7 @@ def read_day(text: str) -> date:
     with suppress(ValueError):
         if 1900 < (day := date.fromisoformat(text)).year < 9000:
             return day
-    abort(400, phrase("Write a date as year-month-day, such as 2026-03-09."))
+    return abort(400, phrase("Write a date as year-month-day, such as 2026-03-09."))
 
 
 def day_asked(name: str) -> date | None:

@@ -1,4 +1,4 @@
-"""Who may ask, and what a page may do. Any web site and any local user can reach a loopback port."""
+"""Who may ask, and what a page may do. Any site and any local user can reach a loopback port."""
 
 from __future__ import annotations
 

@@ -48,7 +48,7 @@ def marked(text: str, spans: Iterable[tuple[int, int]]) -> Markup:
 
 
 def quoted(text: str, quote: str, most: int) -> Markup:
-    """About `most` characters of `text` around `quote`, which is marked wherever its lines break."""
+    """About `most` characters of `text` around `quote`, which is marked however it is spaced."""
     words = quote[:most].split()
     found = re.search(r"\s+".join(map(re.escape, words)), text) if words else None
     left, right = found.span() if found else (0, 0)

@@ -56,7 +56,9 @@ def search() -> str:
     only = visit().vault if visit().place.collection else None
     found = Results([], [])
     if query:
-        found = visit().searcher.search(query, mode=mode, limit=limit, filters=filters, only=only)
+        found = visit().searcher.search(
+            query, mode=mode, limit=limit, filters=filters, only=only, unfinished=True
+        )
     return render_template(
         "search.html",
         query=query,
@@ -110,7 +112,7 @@ def agent() -> str:
 
 @lru_cache(8)
 def _linked_brief(opening: given.Opening, _place: str) -> Markup:
-    """The brief with each id as a link. It is kept, since each key typed asks for the page again."""
+    """The brief with each id as a link. It is kept: each key typed asks for the page again."""
 
     def page_of(memory_id: str) -> tuple[str, str] | None:
         is_given = memory_id in opening.brief.ids

@@ -65,7 +65,7 @@ def weeks_around(vault: Vault, shown: Week) -> list[BusyWeek]:
 
 @lru_cache(8)
 def _waiting(space: Workspace, *_state: object) -> review.Queue:
-    return review.queue(space)
+    return review.queue(space, only=space.vault if space.settings.collection else None)
 
 
 @lru_cache(16)

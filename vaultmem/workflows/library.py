@@ -10,6 +10,7 @@ from typing import NamedTuple
 from vaultmem import places, projects
 from vaultmem.errors import VaultmemError
 from vaultmem.files import list_folder, stamp
+from vaultmem.redact import redact
 from vaultmem.vault.store import Vault
 from vaultmem.vault.timeline import Timeline
 from vaultmem.workflows import derived, given
@@ -72,7 +73,10 @@ class Library:
         self.warm("")
         for vault in visit.space.vaults:
             Timeline.current(vault)
-        recall(visit.searcher, "Load the model and the tables of recall.")
+        # Each of these loads its model or its patterns on first use.
+        sample = redact("Which key opens the vault?")
+        recall(visit.searcher, sample)
+        visit.searcher.search(sample)
         self._keeper.start()
 
     def warm(self, key: str) -> None:

@@ -64,11 +64,17 @@ class Queue(NamedTuple):
     total: int
 
 
-def queue(space: Workspace, limit: int = 200, offset: int = 0, reason: str | None = None) -> Queue:
+def queue(
+    space: Workspace,
+    limit: int = 200,
+    offset: int = 0,
+    reason: str | None = None,
+    only: Vault | None = None,
+) -> Queue:
     """Each memory once, under its most pressing reason, newest first within a reason."""
     found: dict[Reason, list[tuple[Vault, Memory, Memory | None]]] = {one: [] for one in Reason}
     now = dates.now()
-    for vault in space.vaults:
+    for vault in [only] if only else space.vaults:
         for why, memory, original in _wanting(space, vault, now):
             found[why].append((vault, memory, original))
     items: list[Item] = []

@@ -2,6 +2,7 @@
 
 const DAY = 86_400_000;
 const TYPING_PAUSE = 70;
+let isSending = false;
 const all = (selector) => [...document.querySelectorAll(selector)];
 
 // Fetch a page, or null if that failed or a later request took over.
@@ -96,12 +97,14 @@ function handleKey(event) {
   if (key === "Escape") return closeMenus(null);
   if (key === "ArrowDown") return stepThroughRows(target, 1);
   if (key === "ArrowUp") return stepThroughRows(target, -1);
-  // A key that is held down must not forget one memory after another.
+  // A key that is held down, or pressed again before its answer, must not act twice.
   const isTyping = target.matches("input:not([type=range]), textarea, select");
-  return !isTyping && !event.repeat && pressShortcut(key);
+  return !isTyping && !event.repeat && !isSending && pressShortcut(key);
 }
 
 document.addEventListener("keydown", (event) => handleKey(event) && event.preventDefault());
+document.addEventListener("submit", (event) => (isSending = !event.defaultPrevented));
+window.addEventListener("pageshow", () => (isSending = false));
 document.addEventListener("click", (event) => closeMenus(event.target));
 all("form[data-live]").forEach(enliven);
 all("input[data-first]").forEach(couple);
