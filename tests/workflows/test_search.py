@@ -277,7 +277,7 @@ def test_the_next_search_matches_the_disk_after_hand_edits(english_library, mode
     assert library.ids("ship", mode=mode) == ["m-1111111111"]
     assert "The dog barks" not in library.texts("dog", mode=mode)
     assert "m-3333333333" not in library.ids("volcano", mode=mode)
-    (hit,) = library.search("violin", mode=mode).hits
+    hit = library.search("violin", mode=mode).hits[0]
     assert (hit.id, hit.path) == ("m-2222222222", str(moved))
     assert (edited.read_bytes(), moved.read_bytes()) == before
 

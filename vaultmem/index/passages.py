@@ -106,7 +106,8 @@ def text_of(note: SessionNote) -> str:
 
 
 def said_in(turn: Turn) -> str:
-    return "\n".join([turn.text, *turn.files]).strip()
+    changed = f"\n[changed {', '.join(turn.files)}]" if turn.files else ""
+    return f"{turn.text}{changed}".strip()
 
 
 def cut(text: str) -> Iterator[tuple[int, int]]:

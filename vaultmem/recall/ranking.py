@@ -210,11 +210,13 @@ class _Shelf:
             self.group_scores += in_groups * counts / (counts + statistics.group_norms)
 
     def add_sessions(self, best: float) -> None:
-        """A memory has no session around it, so it stands in for one."""
-        of_session = (self.group_scores / best)[self.index.groups]
-        self.scores += SESSION * np.where(
-            _statistics(self.index).in_session, of_session, self.scores
-        )
+        """A memory has the session that it was taken from or, with none here, stands in for it."""
+        of_groups = self.group_scores / best
+        is_talk = _statistics(self.index).in_session
+        of_session = np.where(is_talk, of_groups[self.index.groups], self.scores)
+        memories, sessions = self.index.taken_from
+        of_session[memories] = of_groups[sessions]
+        self.scores += SESSION * of_session
 
     def add_vectors(self, meaning: Meaning, mode: Mode, count: int) -> None:
         found = np.flatnonzero(self.found & self.allowed)
@@ -254,7 +256,10 @@ class _Shelf:
         best = np.zeros(len(self.group_scores))
         np.maximum.at(best, self.index.groups[found], self.scores[found])
         own, above = self.scores[memories], best[sessions]
-        is_near = (own <= above) & (own >= BEFORE_SESSION * above)
+        # A superseded one is lifted too, so that its successor comes before the talk that it ended.
+        is_retired = self.index.rows.status[memories] == STATUSES.index(Status.SUPERSEDED)
+        least = BEFORE_SESSION * np.where(is_retired, STANDING[Status.SUPERSEDED], 1) * above
+        is_near = (own <= above) & (own >= least)
         self.scores[memories] = np.where(is_near, above + own / 500, own)
 
 
@@ -285,7 +290,7 @@ def _measure(index: Index) -> _Statistics:
     b = np.where(is_note, NOTE_B, B)
     standing = np.array([STANDING[status] for status in STATUSES])[index.rows.status]
     standing[index.in_layer(Layer.MEMORY)] *= MEMORY
-    standing[index.taken_from[0]] = 1
+    standing[index.taken_from[0]] /= MEMORY
     relative = groups * group_count / (groups.sum() or 1)
     return _Statistics(
         norms=K1 * (1 - b + b * windows / windows[rows].mean()),
