@@ -53,6 +53,7 @@ SECTIONS = {
         "forget": "maintain",
         "restore": "maintain",
         "prune": "retention",
+        "purge": "retention",
         "export": "export",
         "reindex": "search",
     },

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+import sys
+from typing import TYPE_CHECKING
+
 import click
 
 from vaultmem.cli.options import open_space
 from vaultmem.cli.output import count, say
+
+if TYPE_CHECKING:
+    from vaultmem.workflows.purge import Outcome
 
 
 @click.command()
@@ -32,3 +38,46 @@ def prune(days: int | None, dry_run: bool) -> None:
         )
     if not (pruned.turns or pruned.notes):
         say("Nothing is old enough to prune.")
+
+
+@click.command()
+@click.argument("reference", metavar="[ID]", required=False)
+@click.option("--stdin", "from_stdin", is_flag=True, help="Read a phrase, instead of an ID.")
+@click.option("--yes", is_flag=True, help="Do it without asking. It cannot be undone.")
+@click.option("--dry-run", is_flag=True, help="Say where it is, and change nothing.")
+def purge(reference: str | None, from_stdin: bool, yes: bool, dry_run: bool) -> None:
+    """Erase a memory or a phrase for good, from git history too.
+
+    A phrase is read from stdin, so that it stays out of your shell's history.
+    """
+    if (reference is not None) == from_stdin:
+        raise click.UsageError("Give an ID, or --stdin for a phrase.")
+    from vaultmem.workflows.purge import purge
+    from vaultmem.workflows.purge_target import LONGEST_PHRASE
+
+    space, phrase = open_space(), ""
+    if from_stdin and sys.stdin.isatty():
+        phrase = click.prompt("Phrase to purge (not shown)", hide_input=True, err=True)
+    elif from_stdin:
+        phrase = sys.stdin.read(2 * LONGEST_PHRASE)
+    if dry_run or not yes:
+        outcome = purge(space, reference, phrase, dry_run=True)
+        _print_outcome(outcome, "Would purge")
+        if dry_run or not outcome.findings:
+            return
+        if not sys.stdin.isatty():
+            raise click.UsageError("Nothing was purged. It cannot be undone, so add --yes.")
+        click.confirm("Purge it? This cannot be undone.", abort=True, err=True)
+    _print_outcome(purge(space, reference, phrase), "Purged")
+
+
+def _print_outcome(outcome: Outcome, verb: str) -> None:
+    for found in outcome.findings:
+        say(
+            f"{verb} it from {found.vault.name}: {count(found.files, 'file')}, "
+            f"{count(found.raw_turns, 'raw turn')}, "
+            f"{count(found.in_history, 'place')} in git history."
+        )
+    if not outcome.findings:
+        say("No vault of this project holds it. Nothing was changed.")
+    say("\n".join(["A purge cannot reach:", *(f"- {line}" for line in outcome.unreached)]))

@@ -43,9 +43,9 @@ class Commit(NamedTuple):
     changes: list[FileChange]
 
 
-def log(repo: Repo, *revisions: str) -> list[Commit]:
+def log(repo: Repo, *revisions: str, paths: Iterable[str] = ()) -> list[Commit]:
     """Parents come before their children."""
-    tokens = iter(repo.run(*_LOG, *revisions, "--", env=AS_STORED).split(b"\0"))
+    tokens = iter(repo.run(*_LOG, *revisions, "--", *paths, env=AS_STORED).split(b"\0"))
     commits: list[Commit] = []
     for token in tokens:
         words = token.decode().split()

@@ -23,6 +23,8 @@ class Entry(msgspec.Struct, omit_defaults=True):
 class Ledger:
     def __init__(self, vault_id: str) -> None:
         self.path = Path(places.journal(vault_id, "uncommitted.jsonl"))
+        #: There while a purge is unfinished.
+        self.purge_path = self.path.with_name("purge.json")
 
     def append(self, entry: Entry) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -43,7 +45,8 @@ class Ledger:
         return found
 
     def is_waiting(self) -> bool:
-        return any(entry.message or entry.operations for entry in self.entries())
+        waits = any(entry.message or entry.operations for entry in self.entries())
+        return waits or self.purge_path.exists()
 
     def replace(self, entries: list[Entry]) -> None:
         """Keep only `entries`, whose operations are all done."""

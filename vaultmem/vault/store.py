@@ -70,7 +70,8 @@ class Vault:
             Repo(root).create()
             with (root / ".gitignore").open("a", encoding="utf-8", newline="\n") as ignored:
                 ignored.write("\n" * bool(ignored.tell()) + IGNORED)
-            made = like or manifest.Manifest(id=places.new_id("v"), language=language)
+            salt = places.new_id("s") + places.new_id("")
+            made = like or manifest.Manifest(id=places.new_id("v"), language=language, salt=salt)
             write_file(root / names.MANIFEST, manifest.write(made))
 
     @property

@@ -12,7 +12,7 @@ from vaultmem import places
 from vaultmem.extract.rules import stated_candidate
 from vaultmem.memory import Candidate, Claim, Memory, MemoryType, Origin, Status
 from vaultmem.reconcile import FateKind, Reconciler
-from vaultmem.vault import names, tombstones
+from vaultmem.vault import names, purges, tombstones
 from vaultmem.vault.change import Change
 from vaultmem.vault.patch import Value
 from vaultmem.vault.store import Vault
@@ -49,7 +49,8 @@ class Admission:
 
     @cached_property
     def buried_turns(self) -> set[str | None]:
-        return {stone.turn for stone in tombstones.read_all(self.vault.root).values()} - {None}
+        forgotten = {stone.turn for stone in tombstones.read_all(self.vault.root).values()}
+        return forgotten - {None} | purges.buried_turns(self.vault.root)
 
     def admit_all(self, candidates: Iterable[Candidate]) -> None:
         """Take in what a summarizer found, which may be turns that were read before."""

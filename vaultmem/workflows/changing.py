@@ -29,6 +29,10 @@ def changing(space: Workspace, vault: Vault, patience: float = PATIENCE) -> Iter
     before = stamp(index)
     with vault.locked(patience):
         vault.refresh()
+        if vault.ledger.purge_path.exists():  # It was killed, and its files are no hand edits.
+            from vaultmem.workflows.erasing import finish
+
+            finish(space, vault)
         hand_edits.take_in(vault)
         try:
             yield

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from vaultmem import agents, snapshot
 from vaultmem.redact import redact
 from vaultmem.session import Role, Turn
+from vaultmem.vault.purges import Guard
 from vaultmem.workflows.workspace import Workspace
 
 
@@ -35,15 +36,16 @@ def read_new(
     if transcript.exists():  # A new session has none yet, and one that is not saved never will.
         size = transcript.stat().st_size
         offset = cursor.offset if _checksum(transcript, cursor.offset) == cursor.check else 0
+        guard = Guard(space.vault)
         for batch in agents.read_transcript(transcript, offset, until):
             turns, skipping = _for_reading(space, batch.turns, skip, cursor.skipping)
             check = _checksum(transcript, batch.offset)
             stored = cursor = replace(cursor, offset=batch.offset, check=check, skipping=skipping)
             with journal.db.transaction():
                 new = {turn.id for turn in journal.claim(batch.turns)}
-                fresh = list({turn.id: turn for turn in turns if turn.id in new}.values())
+                fresh = guard.turns([*{turn.id: turn for turn in turns if turn.id in new}.values()])
                 if not (skip or skipping) or fresh:
-                    _append(space, batch, fresh)
+                    _append(space, batch, fresh, guard)
                 journal.move(name, cursor)
             intake.sessions |= {batch.session} if fresh else set()
             intake.turns += len(fresh)
@@ -65,9 +67,9 @@ def preview(space: Workspace, transcript: Path) -> Intake:
     return intake
 
 
-def _append(space: Workspace, batch: agents.Batch, turns: list[Turn]) -> None:
+def _append(space: Workspace, batch: agents.Batch, turns: list[Turn], guard: Guard) -> None:
     journal = space.vault.journal
-    title = redact(batch.title or "", space.settings.redact_patterns)
+    title = guard.title(batch.session, redact(batch.title or "", space.settings.redact_patterns))
     with journal.db.transaction():
         if space.vault is not space.project_vault:
             turns = journal.claim(turns)
