@@ -34,6 +34,26 @@ def test_every_link_leads_to_a_page_and_reading_changes_nothing(shop, story, vie
     assert (shop.subjects(), shop.git("status", "--porcelain")) == (before, "")
 
 
+def test_odd_notes_break_no_page(shop, add, start_viewer):
+    add(1, "Ancient", type="decision", created="0001-01-01")
+    add(2, "Distant", type="decision", created="9999-12-31T23:59:59Z")
+    add(3, "Old", type="decision", created="1901-01-01", status="done", closed="1902-01-01")
+    add(4, "Loop", type="decision", superseded_by="m-0000000005", supersedes="m-0000000005")
+    add(5, "Pool", type="decision", superseded_by="m-0000000004", supersedes="m-0000000004")
+    add(6, "long " * 20_000 + "\n\n" + "[[[a](" * 20_000, session='"../a?b#c"', turn="none")
+    add(7, "[[0001-01-01]] [[2026-W99]]\n\n[[0001-01-01]] [[2026-W99]] [[2026-W11]] [[Home]]")
+    shop.write(shop.vault / "memories/🦉.md", "")
+    shop.write(shop.vault / "memories/binary.md", b"\xff\xfe\0")
+    shop.write(shop.vault / "sessions/by hand?#.md", "# Typed by hand\n")
+    viewer, waiting = start_viewer(shop), ["/", "/memories?status=all"]
+
+    for path in waiting:
+        found = links(viewer.page(path)) - set(waiting)
+        waiting += [link for link in found if not path.startswith("/reports/")]
+
+    assert {f"/memories/m-{number:010}/changes" for number in range(1, 8)} <= set(waiting)
+
+
 def test_home_shows_the_newest_the_chart_and_what_is_wrong(shop, story, viewer):
     shop.run("pause")
 

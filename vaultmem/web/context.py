@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from contextlib import suppress
 from datetime import date
 from functools import cache
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from flask import abort, current_app, g, request, url_for
 
+from vaultmem import dates
 from vaultmem.render.templates import translator
+from vaultmem.render.weekly import Week
 from vaultmem.vault import names
 from vaultmem.web import markup
 from vaultmem.workflows import overview
@@ -68,10 +69,7 @@ def choice(name: str, allowed: Collection[str], default: str = "") -> str:
 
 
 def read_day(text: str) -> date:
-    with suppress(ValueError):
-        if 1900 < (day := date.fromisoformat(text)).year < 9000:
-            return day
-    return abort(400, phrase("Write a date as year-month-day, such as 2026-03-09."))
+    return _date(text) or abort(400, phrase("Write a date as year-month-day, such as 2026-03-09."))
 
 
 def day_asked(name: str) -> date | None:
@@ -91,7 +89,7 @@ def here(**changes: Any) -> str:
     """This page's address with some parameters changed. None drops one."""
     values = request.args.to_dict() | changes | {"token": None}
     query = urlencode({name: value for name, value in values.items() if value})
-    return f"{request.path}?{query}" if query else request.path
+    return quote(request.path) + f"?{query}" * bool(query)
 
 
 def rendered(text: str, top: int = 2) -> str:
@@ -107,9 +105,17 @@ def _page_of(link: str) -> tuple[str, str] | None:
     name = names.link_target(link)
     if name in ("Home", "decisions"):
         return url_for("pages.home" if name == "Home" else "pages.decisions"), name
-    with suppress(ValueError):
-        day = date.fromisoformat(name)
-        if "W" in name:
-            return url_for("sessions.report", week=name), name
-        return url_for("pages.day", on=day), name
-    return None
+    if not (day := _date(name)):
+        return None
+    if "W" in name:
+        return url_for("sessions.report", week=Week.of(dates.start_of(day)).name), name
+    return url_for("pages.day", on=day), name
+
+
+def _date(text: str) -> date | None:
+    """A day, or the Monday of a week such as 2026-W11."""
+    try:
+        day = date.fromisoformat(text)
+    except ValueError:
+        return None
+    return day if 1900 < day.year < 9000 else None
