@@ -17,25 +17,27 @@ _CLOSING = "</vaultmem-notes>"
 
 
 def context_block(hits: Sequence[Hit], budget: int, own: str = "") -> str:
-    """The best hits within `budget` tokens: each gets its snippet, then its whole text if it fits.
+    """The best hits within `budget` tokens. From the last up, they become snippets and then go.
 
     Hits from another vault than the one named `own` are labelled. It is empty if none fits.
     """
     room = budget - tokens(_OPENING + _CLOSING)
-    lines: list[str] = []
-    for hit in hits:
-        short = _line(hit, hit.snippet().text, own)
-        if tokens(short) > room:
-            # The best hit is cut short rather than left out.
-            lines = lines or [_line(hit, line(hit.snippet().text, max(room // 3, 1)), own)]
-            return _block(lines, budget)
-        lines.append(short)
-        room -= tokens(short)
-    for number, hit in enumerate(hits[: len(lines)]):
-        whole = _line(hit, hit.text, own)
-        if (more := tokens(whole) - tokens(lines[number])) <= room:
-            lines[number], room = whole, room - more
-    return _block(lines, budget)
+    # One huge memory must not turn all the hits after it into snippets.
+    texts = [hit.text if tokens(hit.text) <= room // 2 else hit.snippet().text for hit in hits]
+    lines = [_line(hit, text, own) for hit, text in zip(hits, texts, strict=True)]
+    excess = sum(map(tokens, lines)) - room
+    for number in reversed(range(len(hits))):
+        if excess <= 0:
+            break
+        short = _line(hits[number], hits[number].snippet().text, own)
+        excess -= tokens(lines[number]) - tokens(short)
+        lines[number] = short
+    while excess > 0 and len(lines) > 1:
+        excess -= tokens(lines.pop())
+    if excess > 0 and hits:  # The best hit is cut short rather than left out.
+        lines = [_line(hits[0], hits[0].snippet().text[: max(room // 3, 0)] + "…", own)]
+    block = fenced(lines)
+    return block if lines and tokens(block) <= budget else ""
 
 
 def tokens(text: str) -> int:
@@ -68,11 +70,6 @@ def note(labels: Sequence[str], text: str) -> str:
     label = line(", ".join(labels))
     # Even inside a code span, which `line` leaves alone, no text may close the block.
     return f"- {inert(f'({label}) {text}')}\n".replace("</", "<\\/")
-
-
-def _block(lines: list[str], budget: int) -> str:
-    block = fenced(lines)
-    return block if lines and tokens(block) <= budget else ""
 
 
 def _line(hit: Hit, text: str, own: str) -> str:
