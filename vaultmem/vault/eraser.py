@@ -36,7 +36,6 @@ _OWN_PATH = re.compile(rf"(?:{'|'.join(_FOLDERS)})/(?:\d{{4}}-[\dW-]+(?:/\d{{4}}
 _LINK_TO_MEMORY = re.compile(r"\[\[[^][|\n]*m-[0-9a-z]{10}(?=[]|#])")
 _ID_LINE = re.compile(r"""\A\W*?---.*?^id:[ \t]*["']?([^\s"'#]+)""", re.I | re.M | re.S)
 _FRONT_MATTER = re.compile(r"\ufeff?\s*---.*?\n---", re.S)
-_QUOTE = re.compile(r"^>(?:.*+\n>)*+.*+\s*+\Z", re.M)
 _SALT_LINE = re.compile(r"^salt:.*\n?", re.M)
 
 
@@ -107,9 +106,8 @@ class Eraser:
         if self._of_memories and (found := phrases.spans(text, self._of_memories, may_be_cut)):
             kept = [m.span() for rule in (_MARKUP, _LINK_TO_MEMORY) for m in rule.finditer(text)]
             if memory_id:
-                keys, quote = _FRONT_MATTER.match(text), _QUOTE.search(text)
-                own = keys.end() if keys else 0, quote.start() if quote else len(text)
-                kept.append(own)
+                keys = _FRONT_MATTER.match(text)
+                kept.append(own := (keys.end() if keys else 0, memory_file.text_end(text)))
                 if any(own[0] <= start < own[1] for start, _ in found):
                     self.echoes.add(memory_id)
             text = _replaced(text, found, kept)

@@ -109,6 +109,14 @@ def write_body(title: str, detail: str, quote: str) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
+def text_end(text: str) -> int:
+    """Where a file's own text ends: before its closing quote, if it has one."""
+    lines = text.rstrip().split("\n")
+    while lines and lines[-1].startswith(">"):
+        lines.pop()
+    return len("\n".join(lines).rstrip())
+
+
 def _read_body(body: str, given_title: str | None) -> tuple[str, str, str]:
     lines = body.strip().split("\n")
     text_end = len(lines)

@@ -34,7 +34,7 @@ _WIDE = re.compile(r"[^\x00-\x7f]+")
 _ESCAPE = re.compile(
     r"\\(?:[nrt]|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2})|&#?\w{2,6};|(?:%[0-9A-Fa-f]{2})+"
 )
-_ELLIPSIS = re.compile(r"[^\w\n]{0,3}…")
+_ELLIPSIS = re.compile(rf"(?:[^\w\n]|_){{0,{NARROW_GAP}}}…")
 _SLUG_END = re.compile(r"(?:-m-[0-9a-z]{10}|-[0-9a-z]{6})?(?:\.md\b|]]|\|)")
 _SLUG = re.compile(r"(?:\d{4}-)?((?:[^\W_]|-)*)$")
 

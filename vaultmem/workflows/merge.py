@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import re
-
 from vaultmem import dates
 from vaultmem.errors import VaultmemError
 from vaultmem.memory import Memory
-from vaultmem.vault import names
+from vaultmem.vault import memory_file, names
 from vaultmem.vault.change import Change
 from vaultmem.vault.content import Flaw
 from vaultmem.vault.patch import Value
@@ -57,9 +55,6 @@ def _with_paragraph(entry: Entry, paragraph: str) -> str:
     """The file with `paragraph` at the end of its text, which is before its closing quote."""
     text = entry.file.read_bytes().decode()
     newline = "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
-    lines = text.rstrip().split("\n")
-    while entry.memory.quote and lines[-1].startswith(">"):
-        lines.pop()
-    end = len("\n".join(lines).rstrip())
+    end = memory_file.text_end(text) if entry.memory.quote else len(text.rstrip())
     rest = text[end:] if not text[end:].strip() else newline * 2 + text[end:].lstrip()
-    return text[:end] + re.sub("\n", newline, f"\n\n{paragraph}") + rest
+    return text[:end] + f"\n\n{paragraph}".replace("\n", newline) + rest
