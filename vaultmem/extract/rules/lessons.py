@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from vaultmem import cues
 from vaultmem.cues import LONGEST_SENTENCE
 from vaultmem.extract.rules.clauses import is_particular
 from vaultmem.extract.spoken import Sentence, sentences, spoken_lines
@@ -18,6 +19,8 @@ _FOR = {"quirk": 2, "constraint": 1, "outside": 1, "consequence": 1}
 def lesson(text: str) -> Finding | None:
     """The lasting cause that a reply to a report of trouble gives, if it gives one."""
     text = text[:OPENING]
+    if not cues.of_text(text)["lesson"].find(cues.lowered(text)):
+        return None
     said = [each for each in sentences(text, spoken_lines(text), "lesson") if not each.listed]
     weights = [_weight(sentence) for sentence in said]
     if max(weights, default=0) < ENOUGH - 1:
