@@ -130,14 +130,17 @@ class _Table:
             if text.startswith(piece):
                 return piece, self._rows.item(at - 1)
             # A shorter piece that fits sorts before this one, so it starts this one too.
-            text = os.path.commonprefix([text, piece])  # noqa: RUF071 (these are not paths)
+            text = text[:-1]
+            while not piece.startswith(text):
+                text = text[:-1]
         return b"", 0
 
     def read(self, rows: list[int]) -> Vectors:
         with self._lock:
             raw = b"".join([self._bytes("embeddings", r * self._width, self._width) for r in rows])
         values = np.frombuffer(raw, np.int8).reshape(-1, self._width)
-        return np.multiply(values, self._scales[rows, None], dtype=np.float32)
+        vectors: Vectors = values * self._scales[rows, None]
+        return vectors
 
     def _bytes(self, tensor: str, offset: int, size: int) -> bytes:
         self._file.seek(self._starts[tensor] + offset)
