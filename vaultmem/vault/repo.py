@@ -151,10 +151,12 @@ class Repo:
                 found[path] = content[:-1]
         return found
 
-    def added_dates(self) -> dict[str, datetime]:
+    def added_dates(self, revision: str = "HEAD") -> dict[str, datetime]:
         """When each file was first committed."""
         try:
-            log = self.paths("log", "--diff-filter=A", "--format=/%at", "--name-only", "-z")
+            log = self.paths(
+                "log", "--diff-filter=A", "--format=/%at", "--name-only", "-z", revision, "--"
+            )
         except VaultmemError:  # No commit yet, or no repository: the caller has other evidence.
             return {}
         dates, moment = {}, datetime.now(UTC)

@@ -12,6 +12,7 @@ from vaultmem.vault.store import Vault
 
 #: More deletions than this at once may be a slip, or a sync tool's fault, so the user is asked.
 MOST_VANISHED = 10
+FIRST_SUBJECT = "Start the vault"
 
 
 def take_in(vault: Vault, confirmed: bool = False) -> None:
@@ -116,7 +117,7 @@ def _is_kept(vault: Vault, path: str) -> bool:
 
 def _subject(vault: Vault, paths: list[str], status: dict[str, str], gone: list[Memory]) -> str:
     if status.get(names.MANIFEST) == "??":
-        return "Start the vault"
+        return FIRST_SUBJECT
     if gone and len(paths) <= len(gone):
         return (
             f"Forget by hand: {gone[0].title}" if len(gone) == 1 else f"Forget {len(gone)} by hand"

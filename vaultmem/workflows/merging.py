@@ -51,8 +51,9 @@ def merge(space: Workspace, vault: Vault, fetched: str, theirs: Manifest | None)
         most_vanished=hand_edits.MOST_VANISHED,
     )
     trees = Trees(vault.repo)
-    is_blank = not (vault.catalog.memories(limit=1) or vault.catalog.session_count())
-    planned = plan(trees, fetched, rules, _gate(vault) if kind == "team" else None, is_blank)
+    planned = plan(
+        trees, fetched, rules, _gate(vault) if kind == "team" else None, _is_blank(vault)
+    )
     if planned.commit == trees.head:
         return Merged(trees.head, forced, 0, planned.notices)
     if theirs and theirs.id != vault.id and not (vault.repo.git_dir / names.LOCAL_ID).exists():
@@ -72,6 +73,15 @@ def _refuse_while_vanished(vault: Vault) -> None:
             and len(hand_edits.vanished(vault)) > hand_edits.MOST_VANISHED
         ):
             raise VaultmemError(problem.message, problem.hint)
+
+
+def _is_blank(vault: Vault) -> bool:
+    """Whether its history holds nothing but its own setting up."""
+    if vault.catalog.memories(limit=1) or vault.catalog.session_count():
+        return False
+    subjects = vault.repo.text("log", "--max-count=4", "--format=%s").splitlines()
+    has_forgotten = (vault.root / names.FORGOTTEN).exists()
+    return len(subjects) < 4 and subjects[-1] == hand_edits.FIRST_SUBJECT and not has_forgotten
 
 
 def _commit(vault: Vault, subject: str) -> bool:

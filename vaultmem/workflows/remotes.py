@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -55,15 +56,16 @@ def holds(vault: Vault, head: Head) -> bool:
 
 
 def manifest_at(remote: Remote, head: Head) -> Manifest:
-    found = read_small(remote.repo, [f"{head.commit}:{names.MANIFEST}"])
-    if not found:
+    name = f"{head.commit}:{names.MANIFEST}"
+    found = read_small(remote.repo, [name]).get(name)
+    if found is None:
         remote.repo.run("cat-file", "-e", head.commit)  # Or was it replaced during the fetch?
         raise Refused(
             f"{remote.shown} is someone else's repository, not a vault. Nothing was changed.",
             hint="Use a repository of its own that is empty, without even a README.",
         )
     try:
-        return manifest.parse(*found.values(), remote.shown)
+        return manifest.parse(found, remote.shown)
     except VaultmemError as error:
         is_newer = "Upgrade" in error.hint
         raise Refused(error.message, error.hint if is_newer else "Repair it there.") from None
@@ -98,10 +100,10 @@ def refuse_code_remote(space: Workspace, vault: Vault, remote: Remote) -> None:
 
 def refuse_public(vault: Vault, remote: Remote) -> None:
     if remote.is_public():
-        which = "" if kind_of(vault) == "project" else f" --collection {vault.name}"
         raise Unconfirmed(
             f"{remote.shown} is public: it can be read without credentials. Nothing was pushed.",
-            hint=f"Make it private, or confirm with `vaultmem sync{which} --yes`.",
+            hint="Make it private, or confirm with "
+            f"`vaultmem sync --collection {shlex.quote(vault.name)} --yes`.",
         )
 
 

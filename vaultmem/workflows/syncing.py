@@ -91,13 +91,21 @@ def lock(vault: Vault) -> BaseFileLock:
 def at_session_start(space: Workspace) -> None:
     """For the worker, which then takes the job."""
     if any(goes_by_itself(space, vault) for vault in space.vaults):
-        space.enqueue(queue.SYNC)
+        _enqueue(space)
 
 
 def after_commit(space: Workspace, vault: Vault) -> None:
     if not goes_by_itself(space, vault) or lock(vault).is_locked:
         return
-    space.enqueue(queue.SYNC, collection_name(vault.root))
+    _enqueue(space, collection_name(vault.root))
     jobs = [job for job in queue.jobs(space.project.id) if job.kind == queue.SYNC]
     if sum(0 <= time.time() - job.time < WORKER_START for job in jobs) <= 1:
         queue.start_worker(space.project.id)
+
+
+def _enqueue(space: Workspace, collection: str = "") -> None:
+    """A job that has used up its tries would keep every later one out."""
+    for job in queue.jobs(space.project.id):
+        if (job.kind, job.session) == (queue.SYNC, collection) and job.tries:
+            job.finish()
+    space.enqueue(queue.SYNC, collection)

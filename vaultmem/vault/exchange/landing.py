@@ -19,7 +19,7 @@ from vaultmem.vault.content import MAX_NOTE_BYTES
 from vaultmem.vault.exchange import notes, screen
 from vaultmem.vault.exchange.plan import Plan
 from vaultmem.vault.exchange.trees import EXECUTABLE, Difference, Trees
-from vaultmem.vault.repo import Repo
+from vaultmem.vault.repo import GitError, Repo
 
 #: After more changes than this, git is told at once what the new files look like.
 MANY = 200
@@ -49,7 +49,11 @@ def finish(repo: Repo, catalog: Catalog) -> None:
     if not move or move.start != trees.head:  # It was done, or the owner has committed since.
         remove_file(repo.git_dir / names.LANDING)
         return
-    changes = trees.diff(move.start, move.end)
+    try:
+        changes = trees.diff(move.start, move.end)
+    except GitError:  # Git has collected the merge since. The next sync makes it again.
+        remove_file(repo.git_dir / names.LANDING)
+        return
     if move.unwritten is None:
         trees.load(
             f for path, both in changes.items() if screen.belongs_on_disk(path) for f in both
@@ -67,7 +71,7 @@ def _save(repo: Repo, move: _Move) -> None:
 def _move_files(
     trees: Trees, catalog: Catalog, move: _Move, changes: dict[str, Difference]
 ) -> None:
-    root, unwritten, written, edited = trees.repo.root, [], [], []
+    root, unwritten, written, has_edits = trees.repo.root, [], [], False
     paths = changes.keys() - set(move.withheld)
     # Deletions come first: where case is ignored, a new name may be an old one.
     for path in sorted(paths, key=lambda path: (changes[path].new is not None, path)):
@@ -78,15 +82,31 @@ def _move_files(
             and _can_write(root, path)
             and (content is not None) == bool(new)
         ):
-            is_clean = _move_file(trees, path, changes[path])
-            (written if is_clean else edited).append(path)
+            if _move_file(trees, path, changes[path]):
+                written.append(path)
+            else:
+                has_edits = True
         elif new:
             unwritten.append(path)
+    _date_undated(trees, move, {path: changes[path] for path in written})
     catalog.record((), written)  # As patched files, so that they are checked for secrets.
-    if edited:
+    if has_edits:
         catalog.refresh()
     move.unwritten = unwritten
     _save(trees.repo, move)
+
+
+def _date_undated(trees: Trees, move: _Move, written: dict[str, Difference]) -> None:
+    """A note that names no date is dated by its file, which must not say when it arrived here."""
+    undated = [
+        path
+        for path, (old, new) in written.items()
+        if not old and path.endswith(".md") and not path.startswith(names.GENERATED)
+        if b"\ncreated:" not in (trees.content(new) or b"")
+    ]
+    added = trees.repo.added_dates(f"{move.start}..{move.end}") if undated else {}
+    for path in added.keys() & undated:
+        os.utime(trees.repo.root / path, (added[path].timestamp(),) * 2)
 
 
 def _can_write(root: Path, path: str) -> bool:

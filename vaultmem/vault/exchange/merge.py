@@ -54,7 +54,8 @@ def merge(sides: Sides, rules: Rules) -> Result:
     }
     rescued = vanished if len(vanished) > rules.most_vanished else set()
     files: Files = {}
-    new_here, new_there = [], []
+    new_here: list[str] = []
+    new_there: list[str] = []
     for note in sorted(followed, key=lambda note: note.theirs in (None, note.base)):
         for path, content in _merge_note(sides, note, note.ours in rescued).items():
             path = notes.beside(path, content) if files.get(path, content) != content else path

@@ -31,7 +31,7 @@ class Plan(NamedTuple):
 def plan(trees: Trees, theirs: str, rules: merge.Rules, gate: Gate | None, is_blank: bool) -> Plan:
     """With a `gate`, none of our commits is published: one new commit holds what it lets through.
 
-    A vault that `is_blank` has no memories or sessions, so one that it joins replaces its history.
+    A vault that `is_blank` takes over the history of one that it joins.
     """
     head = trees.head
     base = theirs if theirs == head else trees.fork(head, theirs)

@@ -155,4 +155,5 @@ def _make_default(folder: Path, branch: str) -> None:
     if current.startswith("ref: ") and current != f"ref: {branch}":
         bare = Repo(folder)
         bare.git_dir = folder
-        bare.run("symbolic-ref", "HEAD", branch)
+        # A reflog there would keep whatever is purged later.
+        bare.run("-c", "core.logAllRefUpdates=false", "symbolic-ref", "HEAD", branch)

@@ -6,12 +6,12 @@ import os
 import re
 from pathlib import Path
 
-from vaultmem.vault import markdown, names
+from vaultmem.vault import markdown, names, purges
 from vaultmem.vault.exchange.trees import File
 
 #: Notes, and attachments that no program runs or takes settings from.
 _INERT = re.compile(r".*\.(md|base|canvas|png|jpe?g|gif|webp|pdf)", re.I | re.S)
-_RECORD = re.compile(rf"{names.FORGOTTEN}/m-[0-9a-z]{{10}}|purged/[\w-]+\.json")
+_RECORD = re.compile(rf"{names.FORGOTTEN}/m-[0-9a-z]{{10}}|{purges.PATH.pattern}")
 #: An agent loads these, and whatever they import, when the vault is inside its project.
 _INSTRUCTIONS = re.compile(r"(claude|agents|gemini)(\.\w+)?\.md", re.I)
 #: Windows and macOS read several spellings as .git, .gitattributes or .gitmodules.
@@ -19,7 +19,7 @@ _GITS_OWN = re.compile(r"\.git(attributes|modules)?([ .]*|:.*)|(gi\w{1,4})~\d+[ 
 _ODD = re.compile(r"[\x00-\x1f\x7f\\\ud800-\udfff\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 _FOLDERS = {
     *(names.MEMORIES, names.FORGOTTEN, names.SESSIONS, names.ARCHIVE, names.SUMMARIES),
-    *(names.REPORTS, names.DECISIONS_PAGE.partition("/")[0], "purged"),
+    *(names.REPORTS, names.DECISIONS_PAGE.partition("/")[0], names.PURGED),
 }
 LONGEST_NAME, LONGEST_PATH = 255, 700
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import getpass
+import re
 from collections.abc import Mapping
 
 from vaultmem.memory import Memory, MemoryType
@@ -17,6 +18,7 @@ LOCAL = (
     *(names.SESSIONS, names.ARCHIVE, names.SUMMARIES, names.REPORTS, names.HOME_PAGE),
     *(names.DECISIONS_PAGE.partition("/")[0], ".gitignore"),
 )
+_SESSION_NOTE = re.compile(rb"^(session_id:|<!-- session )", re.M)
 
 
 def author(repo: Repo) -> str:
@@ -29,9 +31,7 @@ def published(path: str, data: bytes, by: str, is_new: bool) -> bytes | None:
     if path == names.MANIFEST or screen.is_record(path):
         return data
     memory = notes.memory_in(path, data)
-    if not memory or "session_id" in markdown.split(data.decode())[0]:
-        return None
-    if is_new and _is_unmeant(memory):
+    if not memory or _SESSION_NOTE.search(data) or (is_new and _is_unmeant(memory)):
         return None
     keys = {key: None for key in PRIVATE_KEYS if getattr(memory, key)}
     signed = {"author": by} if is_new and not memory.author else {}
