@@ -18,7 +18,8 @@ LIBRARIES = [sys.executable, "-W", "ignore", "-c", "import click, numpy, whoosh.
 #: A child's peak memory starts from its parent's, so a small process stands in between.
 _PEAK = """import os, sys
 null = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
-_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=null), 0)
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=null)
+_, status, usage = os.wait4(child, 0)
 print(usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 sys.exit(os.waitstatus_to_exitcode(status))"""
 

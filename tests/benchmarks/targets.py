@@ -53,7 +53,8 @@ def add_commits(box):
         content = file.read_bytes() + b"\nChecked.\n"
         when = int(time.time()) - COMMITS + number
         stream += [
-            f"commit refs/heads/main\ncommitter T <t@example.com> {when} +0000\ndata 4\nEdit\n".encode(),
+            b"commit refs/heads/main\n",
+            f"committer T <t@example.com> {when} +0000\ndata 4\nEdit\n".encode(),
             b"" if number else b"from refs/heads/main^0\n",
             f"M 644 inline memories/{file.name}\ndata {len(content)}\n".encode() + content,
         ]

@@ -22,6 +22,8 @@ def capture(space: Workspace, job: Job, until: int | None = None) -> None:
     """Do one hook's job. `until` is where a later job with other settings takes over."""
     if job.event == "Stop":
         time.sleep(min(LAST_REPLY_LAG, max(0, job.time + LAST_REPLY_LAG - time.time())))
+    if not space.settings.capture and job.event != "UserPromptSubmit":
+        until = job.size  # What came after the hook may have been said with capture on again.
     sessions = {job.session}
     if job.transcript:
         _skip_what_was_off(space, job)
@@ -53,7 +55,7 @@ def settle(space: Workspace, ended: set[str]) -> None:
         for record in behind:
             try:
                 distil.distil(admission, record.id)
-            except VaultmemError as error:  # One session's trouble must not hold up the others.
+            except Exception as error:  # One session's trouble must not hold up the others.
                 failures.append(error)
         for session in sorted(ended):
             distil.commit_note(vault, session)
@@ -65,6 +67,8 @@ def settle(space: Workspace, ended: set[str]) -> None:
 def sweep(space: Workspace, job: Job) -> None:
     """Pick up the sessions since `init` that ended without a hook."""
     project = space.project
+    if project.since > time.time():  # The clock has been put back.
+        project.change(since=job.time)
     usual = Workspace(project, config.layered(project, environment=False))
     found = agents.find_transcripts(work_trees(space), project.since)
     # A hook's own job knows its session's settings, which may be that capture is off.
@@ -73,15 +77,19 @@ def sweep(space: Workspace, job: Job) -> None:
     ended: set[str] = set()
     for transcript in map(Path.resolve, found):
         cursor = cursors.get(str(transcript))
-        if str(transcript) in queued or (cursor and cursor.size == transcript.stat().st_size):
+        if str(transcript) in queued:
             continue
         # What a session left unread is read with that session's settings, not with this one's.
         kept = cursor.settings if cursor and usual.settings.capture else None
         reader = Workspace(project, kept) if kept else usual
         try:
+            if cursor and cursor.size == transcript.stat().st_size:
+                continue
             read = intake.read_new(reader, transcript, hooked=not reader.settings.capture)
         except VaultmemError as error:
             _report(space, [error.message])
+            continue
+        except FileNotFoundError:  # The agent deletes its old transcripts as it starts.
             continue
         _report(space, read.unreadable)
         if reader.values != usual.values:
