@@ -18,6 +18,8 @@ class Selection(Struct, frozen=True, kw_only=True):
     types: tuple[MemoryType, ...] = ()
     #: All of them.
     tags: tuple[str, ...] = ()
+    since: datetime | None = None
+    before: datetime | None = None
     #: Only what had been said by this moment, and was not yet replaced or finished.
     standing_at: datetime | None = None
 
@@ -34,6 +36,10 @@ class Selection(Struct, frozen=True, kw_only=True):
         for tag in self.tags:
             conditions.append("instr(tags, ?)")
             values.append(tag_column((tag,)))
+        for condition, moment in (("created >= ?", self.since), ("created < ?", self.before)):
+            if moment:
+                conditions.append(condition)
+                values.append(moment.timestamp())
         if self.standing_at:
             retired_later = f"status IN ('superseded', 'done') AND {_ENDED} > ?"
             conditions.append(f"created <= ? AND (+status = 'active' OR {retired_later})")

@@ -12,6 +12,7 @@ from vaultmem import dates
 from vaultmem.memory import MEMORY_ID, MemoryType, Status
 from vaultmem.recall.snippets import snippet
 from vaultmem.vault.fields import split_tags
+from vaultmem.vault.selection import Selection
 from vaultmem.web import context, markup
 from vaultmem.web.context import visit
 from vaultmem.workflows import derived, given, overview, status
@@ -32,7 +33,7 @@ def home() -> str:
         counts=catalog.counts(),
         session_count=catalog.session_count(),
         days=overview.activity(visit().vault, date.today()),
-        newest=catalog.memories(Status.ACTIVE, limit=NEWEST),
+        newest=catalog.select(Selection(status=Status.ACTIVE), limit=NEWEST),
         waiting=derived.waiting(visit().space),
         shown=WAITING,
         health=status.health(visit().space),

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from vaultmem import dates, places
 from vaultmem.files import stamp
 from vaultmem.render.weekly import TEMPLATE, Week
+from vaultmem.vault.selection import Selection
 from vaultmem.vault.store import Vault
 from vaultmem.workflows import overview, review
 from vaultmem.workflows.overview import Page
@@ -49,7 +50,7 @@ def weekly(space: Workspace, week: Week) -> Report:
 def latest_week(vault: Vault) -> Week:
     """This week or, if nothing has been said in it yet, the last in which something was."""
     this = Week.of(dates.now())
-    newest = vault.catalog.memories(before=this.period[1], limit=1)
+    newest = vault.catalog.select(Selection(before=this.period[1]), limit=1)
     return Week.of(newest[0].created) if newest else this
 
 

@@ -10,10 +10,8 @@ from typing import NamedTuple
 from vaultmem import places, projects
 from vaultmem.errors import VaultmemError
 from vaultmem.files import list_folder, stamp
-from vaultmem.redact import redact
 from vaultmem.vault.store import Vault
-from vaultmem.vault.timeline import Timeline
-from vaultmem.workflows import derived, given
+from vaultmem.workflows import derived, given, history
 from vaultmem.workflows.changing import catch_up
 from vaultmem.workflows.recall import recall
 from vaultmem.workflows.search import Searcher
@@ -21,6 +19,7 @@ from vaultmem.workflows.workspace import COLLECTION_NAME, Workspace
 
 #: Seconds between looks for changes that other programs have made.
 WARM_EVERY = 1
+SAMPLE = "Which database does the project use?"
 
 
 class Place(NamedTuple):
@@ -71,12 +70,12 @@ class Library:
         """Make the first project ready, and keep each opened place so while its files change."""
         visit = self.visit()
         self.warm("")
-        for vault in visit.space.vaults:
-            Timeline.current(vault)
-        # Each of these loads its model or its patterns on first use.
-        sample = redact("Which key opens the vault?")
-        recall(visit.searcher, sample)
-        visit.searcher.search(sample)
+        # Each of these loads a model, git or the secret patterns on first use.
+        with suppress(VaultmemError):
+            recall(visit.searcher, SAMPLE)
+            visit.searcher.search(SAMPLE)
+            for memory in visit.vault.catalog.memories(limit=1):
+                history.diffs(visit.space, memory.id)
         self._keeper.start()
 
     def warm(self, key: str) -> None:

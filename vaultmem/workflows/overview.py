@@ -105,7 +105,7 @@ class Day(NamedTuple):
 
 def activity(vault: Vault, today: date) -> list[Day]:
     """Whole weeks up to today or, in a vault that has long been quiet, up to its last memory."""
-    newest = vault.catalog.memories(before=period(today)[1], limit=1)
+    newest = vault.catalog.select(Selection(before=period(today)[1]), limit=1)
     last = dates.local_day(newest[0].created) if newest else today
     if today - last < timedelta(weeks=WEEKS - 1):
         last = today
@@ -116,10 +116,9 @@ def activity(vault: Vault, today: date) -> list[Day]:
 
 def day(vault: Vault, when: date, number: int = 1) -> tuple[Page[Memory], list[SessionNote]]:
     """What was said on one day, and its sessions."""
-    catalog, bounds = vault.catalog, period(when)
-    said, _, _ = catalog.activity(*bounds)
-    listed = page(said, number, lambda *part: catalog.memories(None, *bounds, *part))
-    return listed, catalog.session_notes(*bounds, limit=PAGE_SIZE)
+    since, before = period(when)
+    said = memories(vault, Selection(since=since, before=before), number)
+    return said, vault.catalog.session_notes(since, before, limit=PAGE_SIZE)
 
 
 def state_of(space: Workspace) -> tuple[object, ...]:
