@@ -35,7 +35,11 @@ def main() -> int:
         vocabulary = Llama(task["file"], vocab_only=True, verbose=False)
         length = len(vocabulary.tokenize((task["instructions"] + task["material"]).encode()))
         context = length + TEMPLATE_TOKENS + LONGEST_ANSWER
-        model = Llama(task["file"], n_ctx=context, n_gpu_layers=-1, verbose=False)
+        # Its threads wait for each other, so on a busy machine one for each core would crawl.
+        threads = max(1, (os.cpu_count() or 2) // 2)
+        model = Llama(
+            task["file"], n_ctx=context, n_threads_batch=threads, n_gpu_layers=-1, verbose=False
+        )
     except ValueError:
         return NO_MODEL
     chunks: Any = model.create_chat_completion(
