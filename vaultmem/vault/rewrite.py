@@ -31,6 +31,7 @@ def refs(repo: Repo) -> dict[str, str]:
     listed = text_of(repo.run("for-each-ref", "--format=%(refname) %(objectname) %(symref)"))
     rows = [line.split(" ") for line in listed.splitlines()]
     found = {name: target for name, target, symbolic in rows if not symbolic}
+    found.pop(_WORKING_REF, None)  # A killed rewrite left it.
     head, name = (*repo.text("rev-parse", "HEAD", "--symbolic-full-name", "HEAD").split(), "")[:2]
     return found | ({"HEAD": head} if name == "HEAD" else {})
 
@@ -60,7 +61,7 @@ def rewrite(repo: Repo, eraser: Eraser, tips: dict[str, str]) -> None:
         new_name = f"refs/{kind}/{eraser.text(rest)}" if rest else name
         if new_name != name and new_name in {*tips, *updates}:
             new_name += f"-{len(updates)}"
-        if name != _WORKING_REF and (new, new_name) != (old, name):
+        if (new, new_name) != (old, name):
             updates[name] = f"delete {name}"
             updates |= {new_name: f"update {new_name} {new}"} if new else {}
             if new and new_name != name and repo.text("branch", "--show-current") == rest:
@@ -123,7 +124,9 @@ class _Rewriter:
         taken = {path.lower() for path in paths}
         for path in paths:
             if (new := self._eraser.path(path)) != path:
-                self._paths[path] = free_name(new, taken)
+                # Two names that end in one id are one memory, before and after another purge.
+                is_unique = names.id_ending(names.stem(new))
+                self._paths[path] = new if is_unique else free_name(new, taken)
                 taken.add(self._paths[path].lower())
         marks: dict[str, str] = {}
         stream = []
