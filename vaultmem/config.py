@@ -46,7 +46,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     auto_prune: bool = False
     raw_days: Count = 30
     note_days: Count = 90
-    share_to: str = ""
+    share_to: Annotated[str, Meta(pattern=r"^(\w[\w-]{0,59})?$")] = ""
     collection: str = ""
     vault: str = ""
 

@@ -122,20 +122,20 @@ def share(reference: str, name: str, as_json: bool) -> None:
 
 def _sync(space: Workspace, collection: str, remote: str, yes: bool) -> None:
     from vaultmem.vault.exchange.remote import Unconfirmed
-    from vaultmem.workflows.sync import sync
+    from vaultmem.workflows.sync import exchange, sync
 
     failed = False
     for outcome in sync(space, collection, remote, yes):
         is_asked = isinstance(outcome.error, Unconfirmed) and sys.stdin.isatty()
         if is_asked and click.confirm(f"Anyone can read {outcome.remote}. Push anyway?", err=True):
-            [outcome] = sync(space, outcome.collection, confirmed=True)
+            outcome = exchange(space, outcome.vault, confirmed=True)
         for notice in outcome.notices:
             tell(notice)
         if outcome.error:
             failed = True
-            tell(f"Error: {outcome.collection}: {outcome.error.message}\n{outcome.error.hint}")
+            tell(f"Error: {outcome.vault.name}: {outcome.error.message}\n{outcome.error.hint}")
         else:
             sent = "sent what was new" if outcome.sent else "nothing to send"
-            say(f"{outcome.collection}: received {count(outcome.received, 'change')}, {sent}.")
+            say(f"{outcome.vault.name}: received {count(outcome.received, 'change')}, {sent}.")
     if failed:
         raise click.exceptions.Exit(1)

@@ -58,6 +58,8 @@ def line(text: str, most: int = 0) -> str:
     text = " ".join((text[: most * 8] if most else text).split())
     if most and len(text) > most:
         text = text[: most - 1].rstrip() + "…"
+    if not ("<" in text or "[" in text or text.startswith(("#", ">"))):  # A page has thousands.
+        return text
     return _ACTIVE.sub(lambda found: found[1] or f"\\{found[2]}", text)
 
 

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from vaultmem import places, projects
 from vaultmem.errors import VaultmemError
 from vaultmem.vault import manifest, names
+from vaultmem.vault.content import MAX_NOTE_BYTES
 from vaultmem.vault.exchange import address
 from vaultmem.vault.exchange.remote import Head, Refused, Remote, Unconfirmed
 from vaultmem.vault.exchange.trees import read_small
@@ -57,7 +58,7 @@ def holds(vault: Vault, head: Head) -> bool:
 
 def manifest_at(remote: Remote, head: Head) -> Manifest:
     name = f"{head.commit}:{names.MANIFEST}"
-    found = read_small(remote.repo, [name]).get(name)
+    found = read_small(remote.repo, {name: MAX_NOTE_BYTES}).get(name)
     if found is None:
         remote.repo.run("cat-file", "-e", head.commit)  # Or was it replaced during the fetch?
         raise Refused(
@@ -90,7 +91,7 @@ def refuse_other_vault(vault: Vault, remote: Remote, theirs: Manifest, joined: b
 def refuse_code_remote(space: Workspace, vault: Vault, remote: Remote) -> None:
     roots = {space.project.root, *(project.root for project in projects.every())}
     taken = {address.place(url) for root in roots for url in _code_remotes(root)}
-    if address.place(remote.url) in taken | {address.place(str(vault.root))}:
+    if address.place(remote.resolved) in taken | {address.place(str(vault.root))}:
         raise Refused(
             f"{remote.shown} is the repository of a project's own code, or the vault itself. "
             "Nothing was pushed.",

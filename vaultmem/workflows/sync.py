@@ -25,7 +25,7 @@ ROUNDS = 8
 
 
 class Outcome(NamedTuple):
-    collection: str
+    vault: Vault
     remote: str = ""
     #: How many memories were added, changed or removed here.
     received: int = 0
@@ -82,7 +82,7 @@ def exchange(space: Workspace, vault: Vault, url: str = "", confirmed: bool = Fa
         with syncing.lock(vault).acquire(timeout=TRANSFER, poll_interval=0.02):
             return _Exchange(space, vault, confirmed).attempt(url)
     except Timeout:
-        return Outcome(vault.name, error=VaultmemError("Another sync is running.", "Try later."))
+        return Outcome(vault, error=VaultmemError("Another sync is running.", "Try later."))
 
 
 class _Exchange:
@@ -90,7 +90,7 @@ class _Exchange:
         self.space, self.vault, self.confirmed = space, vault, confirmed
         self.known = Remote.of(vault.repo)
         self.link = Link.load(vault.root)
-        self.outcome = Outcome(vault.name)
+        self.outcome = Outcome(vault)
 
     def attempt(self, url: str) -> Outcome:
         remote = Remote(self.vault.repo, url) if url else self.known

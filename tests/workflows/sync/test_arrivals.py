@@ -122,6 +122,15 @@ def test_a_note_with_no_date_is_dated_by_its_commit(pair, clone):
     assert desk.memories()[-1].created == MARCH
 
 
+def test_the_page_of_decisions_may_be_larger_than_a_note(pair, clone):
+    desk, _, _ = pair
+    page = clone.root / "long_term/decisions.md"
+    page.write_text(page.read_text() + "- More\n" * 400_000)
+    clone.push()
+
+    assert desk.sync().notices == ()
+
+
 def test_a_manifest_brings_no_setting(pair, clone):
     desk, _, _ = pair
     before = (desk.folder / "vault.yaml").read_text()

@@ -74,10 +74,11 @@ def test_privacy_mode_syncs_only_on_command(device, bare, tmp_path):
     assert "Invoices" in everything_in(bare) and "short" in everything_in(personal)
 
 
-@pytest.mark.parametrize("form", ["{}", "file://{}/", "{}/../memory.git"])
+@pytest.mark.parametrize("form", ["{}", "file://{}/", "{}/../memory.git", "{}.alias"])
 def test_the_projects_own_code_remote_is_refused(device, bare, form):
     desk = device("desk")
     desk.git("remote", "add", "origin", bare, cwd=desk.root)
+    desk.git("config", f"url.{bare}.insteadOf", f"{bare}.alias")
 
     assert "own code" in desk.attempt(form.format(bare)).error.message
     assert "own code" in desk.attempt(desk.root).error.message

@@ -54,6 +54,7 @@ def test_a_collection_is_read_only_where_it_is_attached(shop):
     assert listed == [("shop", True), ("python", False)]
     assert "no collection" in shop.refused("collection", "attach", "ruby")
     assert "cannot name" in shop.refused("collection", "add", "../up")
+    assert "share_to" in shop.refused("config", "share_to", "../up")
     assert "another project" in shop.refused("collection", "attach", blog.vault.name)
 
 

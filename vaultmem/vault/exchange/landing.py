@@ -15,10 +15,9 @@ from vaultmem.errors import VaultmemError
 from vaultmem.files import read_json, remove_file, write_file, write_json
 from vaultmem.vault import names
 from vaultmem.vault.catalog import Catalog
-from vaultmem.vault.content import MAX_NOTE_BYTES
 from vaultmem.vault.exchange import notes, screen
 from vaultmem.vault.exchange.plan import Plan
-from vaultmem.vault.exchange.trees import EXECUTABLE, Difference, Trees
+from vaultmem.vault.exchange.trees import EXECUTABLE, Difference, Trees, limit_for
 from vaultmem.vault.repo import GitError, Repo
 
 #: After more changes than this, git is told at once what the new files look like.
@@ -55,9 +54,8 @@ def finish(repo: Repo, catalog: Catalog) -> None:
         remove_file(repo.git_dir / names.LANDING)
         return
     if move.unwritten is None:
-        trees.load(
-            f for path, both in changes.items() if screen.belongs_on_disk(path) for f in both
-        )
+        on_disk = filter(screen.belongs_on_disk, changes)
+        trees.load((path, file) for path in on_disk for file in changes[path])
         _move_files(trees, catalog, move, changes)
     # While git is not free, memories are still saved, and their commits wait behind this.
     with suppress(VaultmemError), repo.writing():
@@ -118,7 +116,7 @@ def _move_file(trees: Trees, path: str, change: Difference) -> bool:
     """Say whether the file is as committed now. If not, it holds an edit, which stays."""
     root, new = trees.repo.root, trees.content(change.new)
     file = root / path
-    if file.exists() and file.stat().st_size > MAX_NOTE_BYTES:
+    if file.exists() and file.stat().st_size > limit_for(path):
         return False
     found = file.read_bytes() if file.exists() else None
     is_edited = found not in (None, new, trees.content(change.old))

@@ -42,7 +42,7 @@ def plan(trees: Trees, theirs: str, rules: merge.Rules, gate: Gate | None, is_bl
     current = old | {path: difference.new for path, difference in here.items()}
     sent = old | {path: difference.new for path, difference in there.items()}
     on_disk = set(filter(screen.belongs_on_disk, old))
-    trees.load(tree[path] for tree in (old, current, sent) for path in on_disk)
+    trees.load((path, tree[path]) for tree in (old, current, sent) for path in on_disk)
 
     arrived, notices = _screened(trees, old, sent)
     ours, withheld = _gated(trees, gate, old, current) if gate else (current, [])

@@ -91,14 +91,19 @@ class Remote:
         if not over.commit and (folder := address.folder(self.url)):
             _make_default(Path(folder), over.branch)
 
+    @cached_property
+    def resolved(self) -> str:
+        """The address that git uses, after the user's `insteadOf` rules."""
+        return self.repo.text("ls-remote", "--get-url", "--", self.url)
+
     def is_public(self) -> bool:
         """Whether it can be read over HTTP(S) with no credentials."""
-        if not address.protocol(self.url).startswith("http"):
+        if not address.protocol(self.resolved).startswith("http"):
             return False
         unset = ("credential.helper", "http.extraHeader", "http.cookieFile")
         options = [part for key in unset for part in ("-c", f"{key}=")]
         try:
-            asked = (*options, "ls-remote", "--", self.shown, "HEAD")
+            asked = (*options, "ls-remote", "--", address.shown(self.resolved), "HEAD")
             self.repo.run(*asked, env=self._environment, timeout=ANSWER)
         except GitError as error:
             # Only a refusal shows that it is private: a lost connection shows nothing.

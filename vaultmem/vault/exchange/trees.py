@@ -11,9 +11,11 @@ from io import BytesIO
 from typing import NamedTuple
 
 from vaultmem.vault.content import MAX_NOTE_BYTES
+from vaultmem.vault.names import DECISIONS_PAGE
 from vaultmem.vault.repo import GitError, Repo
 
 PLAIN, EXECUTABLE = "100644", "100755"
+MAX_PAGE_BYTES = 32 * MAX_NOTE_BYTES
 
 
 class File(NamedTuple):
@@ -35,7 +37,7 @@ class Trees:
 
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
-        #: The blobs that were read or made. One that is over the limit of a note is never read.
+        #: The blobs that were read or made. One that is over its limit is never read.
         self.blobs: dict[str, bytes] = {}
         self._made: set[str] = set()
         self.head = repo.text("rev-parse", "HEAD")
@@ -62,9 +64,10 @@ class Trees:
             found[path] = Difference(*(file if int(file.mode) else None for file in sides))
         return found
 
-    def load(self, files: Iterable[File | None]) -> None:
-        wanted = {file.blob for file in files if file and file.is_regular} - self.blobs.keys()
-        self.blobs |= read_small(self.repo, sorted(wanted))
+    def load(self, files: Iterable[tuple[str, File | None]]) -> None:
+        """Read each file, given with its path, that is within the limit for that path."""
+        limits = {file.blob: limit_for(path) for path, file in files if file and file.is_regular}
+        self.blobs |= read_small(self.repo, limits)
 
     def content(self, file: File | None) -> bytes | None:
         return self.blobs.get(file.blob) if file and file.is_regular else None
@@ -112,15 +115,20 @@ class Trees:
         return hashlib.new(algorithm, header + content, usedforsecurity=False).hexdigest()
 
 
-def read_small(repo: Repo, names: Sequence[str]) -> dict[str, bytes]:
-    """Those of the named objects that are blobs within the limit of a note."""
+def limit_for(path: str) -> int:
+    """The page of all decisions outgrows a note in a large vault."""
+    return MAX_PAGE_BYTES if path == DECISIONS_PAGE else MAX_NOTE_BYTES
+
+
+def read_small(repo: Repo, names: Mapping[str, int]) -> dict[str, bytes]:
+    """Those of the named objects that are blobs within the size given for each."""
     if not names:
         return {}
     listed = repo.run("cat-file", "--batch-check", stdin="\n".join(names).encode()).splitlines()
     small = [
         name
         for name, (*_, kind, size) in zip(names, map(bytes.split, listed), strict=True)
-        if kind == b"blob" and int(size) <= MAX_NOTE_BYTES
+        if kind == b"blob" and int(size) <= names[name]
     ]
     answer = BytesIO(repo.run("cat-file", "--batch", stdin="\n".join(small).encode()))
     return {name: answer.read(int(answer.readline().split()[-1]) + 1)[:-1] for name in small}
