@@ -10,6 +10,10 @@ class VaultmemError(Exception):
         self.hint = hint
 
 
+class VaultBusy(VaultmemError):
+    """Another writer is at work, and trying again later will do."""
+
+
 def explain(error: BaseException) -> VaultmemError:
     """Word any failure for a person. An unexpected one may quote user text, so it is only named."""
     if isinstance(error, VaultmemError):

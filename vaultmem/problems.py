@@ -13,6 +13,8 @@ from vaultmem.files import list_folder, read_json, remove_file, write_json
 
 #: The owner of a failure that happened before the project was known.
 MACHINE = "machine"
+#: Begins the topic of what is over and done with, so that no later success would clear it.
+NOTICE = "notice: "
 
 
 class Problem(VaultmemError):
@@ -34,6 +36,13 @@ def record(owner_id: str, topic: str, error: VaultmemError) -> None:
 
 def clear(owner_id: str, topic: str) -> None:
     remove_file(_path(owner_id, topic))
+
+
+def clear_notices(*owner_ids: str) -> None:
+    for owner_id in owner_ids:
+        for problem in current(owner_id):
+            if problem.topic.startswith(NOTICE):
+                clear(owner_id, problem.topic)
 
 
 def current(*owner_ids: str) -> list[Problem]:

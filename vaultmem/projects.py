@@ -52,12 +52,18 @@ class Project:
         return any((start or 0) <= moment <= (end or moment) for start, end in self.pauses)
 
     def save(self) -> None:
-        write_json(record_path(self.id), vars(self))
+        _write(self.id, vars(self))
 
     def change(self, **fields: object) -> None:
         """Save only `fields`, so that what another process changed meanwhile stays."""
         vars(self).update(fields)
-        write_json(record_path(self.id), (read_json(record_path(self.id)) or vars(self)) | fields)
+        _write(self.id, vars(load(self.id) or self) | fields)
+
+    def mend(self) -> None:
+        """Write the record again if one of its copies is ruined or gone."""
+        record, spare = map(read_json, _copies(self.id))
+        if record != spare:
+            self.change()
 
     def keep_private(self, values: dict[str, Any]) -> None:
         """Privacy mode, once seen in the layered `values`, stays until `config` turns it off."""
@@ -66,13 +72,19 @@ class Project:
 
 
 def load(project_id: str) -> Project | None:
-    record = read_json(record_path(project_id)) if project_id.replace("-", "").isalnum() else {}
-    return Project(record) if record else None
+    if not project_id.replace("-", "").isalnum():
+        return None
+    for path in _copies(project_id):
+        record = read_json(path)
+        if record.get("id") == project_id and record.keys() >= {"name", "root", "vault", "since"}:
+            return Project(record)
+    return None
 
 
 def every() -> list[Project]:
-    records = map(read_json, list_folder(places.home("projects"), ".json"))
-    return [Project(record) for record in records if record]
+    files = list_folder(places.home("projects"), ".json")
+    found = (load(os.path.basename(file).removesuffix(".json")) for file in files)
+    return [project for project in found if project]
 
 
 def find(folder: str) -> Project | None:
@@ -124,6 +136,16 @@ def _claim(link: str) -> str:
 
 def record_path(project_id: str) -> str:
     return places.home("projects", f"{project_id}.json")
+
+
+def _copies(project_id: str) -> tuple[str, str]:
+    """There is a spare: without the record capture would stop, and privacy mode be forgotten."""
+    return record_path(project_id), places.journal(project_id, "project.json")
+
+
+def _write(project_id: str, record: dict[str, Any]) -> None:
+    for path in reversed(_copies(project_id)):
+        write_json(path, record)
 
 
 def _link_path(root: str, common_dir: str | None) -> str:

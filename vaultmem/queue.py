@@ -43,7 +43,7 @@ class Job:
         #: How often it has failed, and the time before which it is not tried again.
         self.tries: int = record.get("tries", 0)
         self.retry_at: float = record.get("retry_at", 0)
-        self.name: str = record.get("name") or f"{time.time_ns():020}-{os.urandom(3).hex()}"
+        self.name: str = record.get("name") or _next_name(self.project)
 
     @property
     def path(self) -> str:
@@ -58,8 +58,33 @@ class Job:
 
 def jobs(project_id: str) -> list[Job]:
     """The project's jobs, oldest first."""
-    records = map(read_json, list_folder(places.journal(project_id, "queue"), ".json"))
-    return [Job(record) for record in records if record]
+    return [job for job in map(_read, _files(project_id)) if job]
+
+
+def drop_ruined(project_id: str) -> None:
+    """Delete the files that hold no job. A sweep finds the turns that they were for."""
+    for path in _files(project_id):
+        if os.access(path, os.R_OK) and not _read(path):
+            remove_file(path)
+
+
+def _files(project_id: str) -> list[str]:
+    return list_folder(places.journal(project_id, "queue"), ".json")
+
+
+def _read(path: str) -> Job | None:
+    try:
+        job = Job(read_json(path) | {"name": os.path.basename(path).removesuffix(".json")})
+    except KeyError:
+        return None
+    return job if job.kind in KINDS else None
+
+
+def _next_name(project_id: str) -> str:
+    """Later than every job that waits, even if the clock has been put back."""
+    last = "".join(os.path.basename(path)[:20] for path in _files(project_id)[-1:])
+    moment = max(time.time_ns(), int(last) + 1 if last.isdecimal() else 0)
+    return f"{moment:020}-{os.urandom(3).hex()}"
 
 
 def start_worker(project_id: str) -> None:

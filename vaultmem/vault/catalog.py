@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import sqlite3
 from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec import msgpack
 from msgspec.structs import replace
@@ -16,7 +15,7 @@ from vaultmem.memory import Memory, MemoryType, Status
 from vaultmem.session import SessionNote
 from vaultmem.vault import names
 from vaultmem.vault.content import Content, Flaw, Reading
-from vaultmem.vault.database import Database
+from vaultmem.vault.database import FAILURES, Database, is_damage
 from vaultmem.vault.scan import scan
 from vaultmem.vault.selection import Selection, tag_column
 
@@ -54,7 +53,11 @@ CREATE TABLE IF NOT EXISTS moments (version INT, time REAL);
 
 _memory = msgpack.Decoder(Memory).decode
 _note = msgpack.Decoder(SessionNote).decode
+#: A session that was resumed, or whose pruning was cut short, is in the archive and in a note.
+_SHOWN = f"""(path NOT GLOB '{names.ARCHIVE}/*' OR NOT EXISTS (SELECT 1 FROM notes AS own
+  WHERE own.session = notes.session AND own.path NOT GLOB '{names.ARCHIVE}/*'))"""
 _FOREVER = 1e12
+T = TypeVar("T")
 
 
 class FlawedNote(NamedTuple):
@@ -79,11 +82,18 @@ class Catalog:
 
     @property
     def identity(self) -> str:
-        return str(self._rows("SELECT value FROM meta WHERE key = 'identity'")[0][0])
+        return str(self.recall("identity"))
 
     @property
     def version(self) -> int:
-        return int(self._rows("SELECT total(value) FROM meta WHERE key = 'version'")[0][0])
+        return int(self.recall("version") or 0)
+
+    def recall(self, key: str) -> Any:
+        """What `keep` was given, until the catalog is made afresh."""
+        return self._surely(lambda: self.db.recall(key))
+
+    def keep(self, key: str, value: str | int) -> None:
+        self._surely(lambda: self.db.keep(key, value))
 
     def memories(
         self,
@@ -169,7 +179,7 @@ class Catalog:
     ) -> list[SessionNote]:
         """Newest first."""
         return self._notes(
-            "date >= ? AND date < ? ORDER BY date DESC, session LIMIT ? OFFSET ?",
+            f"date >= ? AND date < ? AND {_SHOWN} ORDER BY date DESC, session LIMIT ? OFFSET ?",
             *(*_period(since, before), limit, offset),
         )
 
@@ -208,17 +218,21 @@ class Catalog:
 
     def settle(self, done: Collection[str], held: Collection[str] = ()) -> None:
         """Mark hand edits as taken in, or as seen and held back."""
-        with self.db.transaction():
-            self.db.many("UPDATE files SET edited = 2 WHERE path = ?", ([p] for p in held))
-            clear = "UPDATE files SET edited = 0, before = NULL WHERE path = ?"
-            self.db.many(clear, ([path] for path in done))
+
+        def mark() -> None:
+            with self.db.transaction():
+                self.db.many("UPDATE files SET edited = 2 WHERE path = ?", ([p] for p in held))
+                clear = "UPDATE files SET edited = 0, before = NULL WHERE path = ?"
+                self.db.many(clear, ([path] for path in done))
+
+        self._surely(mark)
 
     def refresh(self, paths: Collection[str] | None = None) -> bool:
         """Read again whatever changed at or under `paths`, or anywhere. Say if anything did."""
         self.db.reopen_if_replaced()
         try:
             return self._refresh(paths)
-        except (sqlite3.DatabaseError, OSError) as error:
+        except FAILURES as error:
             return self._recover(error)
 
     def record(self, written: Collection[str], patched: Collection[str] = ()) -> None:
@@ -226,7 +240,7 @@ class Catalog:
         try:
             with self.db.transaction():
                 self._store([*written, *patched], edited=False, redacted=set(written))
-        except sqlite3.DatabaseError as error:
+        except FAILURES as error:
             self._recover(error)
 
     def drop(self) -> None:
@@ -237,30 +251,29 @@ class Catalog:
 
     def _recover(self, error: Exception) -> bool:
         """Start again from the files: on disk if the cache was ruined, else in memory."""
-        cannot_write = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR")
-        if isinstance(error, OSError) or getattr(error, "sqlite_errorname", "").startswith(
-            cannot_write
-        ):
-            self.db = Database(":memory:", SCHEMA, durable=False)
-        else:
+        if is_damage(error):
             self.drop()
+        else:
+            self.db = Database(":memory:", SCHEMA, durable=False)
         return self._refresh(None)
 
-    def _rows(self, query: str, *values: object) -> list[Any]:
+    def _surely(self, use: Callable[[], T]) -> T:
         try:
-            return self.db.rows(query, *values)
-        except (sqlite3.DatabaseError, OSError) as error:
+            return use()
+        except FAILURES as error:
             self._recover(error)
-            return self.db.rows(query, *values)
+            return use()
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        return self._surely(lambda: self.db.rows(query, *values))
 
     def _memories(self, where: str, *values: object) -> list[Memory]:
-        rows = self._rows(f"SELECT memory FROM files WHERE {where}", *values)
-        return [_memory(row[0]) for row in rows]
+        query = f"SELECT memory FROM files WHERE {where}"
+        return self._surely(lambda: self.db.decoded(_memory, query, *values))
 
     def _notes(self, where: str, *values: object) -> list[SessionNote]:
-        return [
-            _note(row[0]) for row in self._rows(f"SELECT note FROM notes WHERE {where}", *values)
-        ]
+        query = f"SELECT note FROM notes WHERE {where}"
+        return self._surely(lambda: self.db.decoded(_note, query, *values))
 
     def _refresh(self, paths: Collection[str] | None) -> bool:
         if not self._differences(paths):

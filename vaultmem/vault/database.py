@@ -5,14 +5,27 @@ from __future__ import annotations
 import os
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from vaultmem import places
 
 #: Seconds to wait for another process. The longest writer is the first reading of a large vault.
 PATIENCE = 300
+#: How SQLite says that the place is at fault, and not the file.
+_CANNOT_WRITE = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_BUSY")
+#: What reading a damaged file can raise. SQLite has no checksums, so a value may be garbage too.
+FAILURES = (sqlite3.DatabaseError, OSError, UnicodeDecodeError, msgspec.DecodeError)
+
+T = TypeVar("T")
+
+
+def is_damage(error: BaseException) -> bool:
+    name = getattr(error, "sqlite_errorname", "")
+    return not (isinstance(error, OSError) or name.startswith(_CANNOT_WRITE))
 
 
 class Database:
@@ -37,6 +50,10 @@ class Database:
     def rows(self, query: str, *values: object) -> list[Any]:
         with self._guard:
             return self._connect().execute(query, values).fetchall()
+
+    def decoded(self, decode: Callable[[Any], T], query: str, *values: object) -> list[T]:
+        """The first column of each row."""
+        return [decode(row[0]) for row in self.rows(query, *values)]
 
     def many(self, query: str, rows: Iterable[Sequence[object]]) -> None:
         with self._guard:
@@ -74,8 +91,11 @@ class Database:
 
     def reopen_if_replaced(self) -> None:
         """A server outlives a deleted state folder, and must not go on with the deleted file."""
-        if not os.path.exists(self.path) or os.stat(self.path).st_ino != self._inode:
+        if self._connection and self._is_replaced():
             self.close()
+
+    def _is_replaced(self) -> bool:
+        return not os.path.exists(self.path) or os.stat(self.path).st_ino != self._inode
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection:
@@ -86,6 +106,7 @@ class Database:
         connection = sqlite3.connect(
             self.path, timeout=PATIENCE, isolation_level=None, check_same_thread=False
         )
+        self._inode = os.stat(self.path).st_ino if self.path != ":memory:" else 0
         try:
             connection.execute(f"PRAGMA synchronous = {'NORMAL' if self._durable else 'OFF'}")
             connection.execute("PRAGMA secure_delete = ON")
@@ -99,6 +120,5 @@ class Database:
         except sqlite3.Error:
             connection.close()
             raise
-        self._inode = os.stat(self.path).st_ino if self.path != ":memory:" else 0
         self._connection = connection
         return connection

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from typing import Any
@@ -9,9 +10,9 @@ from typing import Any
 from msgspec import Struct, json
 from msgspec.structs import replace
 
-from vaultmem import places
+from vaultmem.files import list_folder
 from vaultmem.session import Digest, Turn
-from vaultmem.vault.database import Database
+from vaultmem.vault.journal_file import JournalFile, Skipped
 
 #: `known` outlives the turns' text, so that nothing pruned, purged or skipped is read again.
 SCHEMA = """
@@ -62,7 +63,8 @@ class SessionRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 class Journal:
     def __init__(self, vault_id: str) -> None:
-        self.db = Database(places.journal(vault_id, "journal.db"), SCHEMA, durable=True)
+        self.db = JournalFile(vault_id, SCHEMA)
+        self.skipped = Skipped(vault_id)
 
     @property
     def identity(self) -> str:
@@ -73,12 +75,12 @@ class Journal:
         return self.db.version
 
     def turns(self, session: str, start: int = 0, stop: int | None = None) -> list[Turn]:
-        rows = self.db.rows(
+        return self.db.decoded(
+            _turn,
             "SELECT turn FROM turns WHERE session = ? AND position >= ? AND position < ?"
             " ORDER BY position",
             *(session, start, 2**62 if stop is None else stop),
         )
-        return [_turn(row[0]) for row in rows]
 
     def latest(self, count: int) -> list[tuple[str, Turn]]:
         """The turns that were captured last, newest first, each with its session."""
@@ -111,12 +113,13 @@ class Journal:
                 self._save(replace(record, **fields))
 
     def cursor(self, transcript: str) -> Cursor:
-        rows = self.db.rows("SELECT cursor FROM cursors WHERE path = ?", transcript)
-        return json.decode(rows[0][0], type=Cursor) if rows else Cursor()
+        query = "SELECT cursor FROM cursors WHERE path = ?"
+        return next(iter(self.db.decoded(json.Decoder(Cursor).decode, query, transcript)), Cursor())
 
     def cursors(self) -> dict[str, Cursor]:
-        rows = self.db.rows("SELECT path, cursor FROM cursors")
-        return {path: json.decode(data, type=Cursor) for path, data in rows}
+        query = "SELECT '{' || json_quote(path) || ':' || cursor || '}' FROM cursors"
+        pairs = self.db.decoded(json.Decoder(dict[str, Cursor]).decode, query)
+        return {path: cursor for pair in pairs for path, cursor in pair.items()}
 
     def move(self, transcript: str, cursor: Cursor) -> None:
         self.db.rows("INSERT OR REPLACE INTO cursors VALUES (?, ?)", transcript, _text(cursor))
@@ -171,6 +174,11 @@ class Journal:
         query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
         return int(self.db.rows(query)[0][0])
 
+    def set_aside(self) -> list[str]:
+        """The files of earlier journals that were damaged."""
+        files = list_folder(os.path.dirname(self.db.path))
+        return [file for file in files if file.startswith(f"{self.db.path}.damaged")]
+
     def compact(self) -> None:
         """Give the room of deleted turns back to the disk."""
         self.db.rows("VACUUM")
@@ -185,8 +193,8 @@ class Journal:
             self.db.many("INSERT INTO turns VALUES (?, ?, ?, ?, ?)", rows)
 
     def _sessions(self, where: str, *values: object) -> list[SessionRecord]:
-        rows = self.db.rows(f"SELECT record FROM sessions WHERE {where}", *values)
-        return [json.decode(row[0], type=SessionRecord) for row in rows]
+        query = f"SELECT record FROM sessions WHERE {where}"
+        return self.db.decoded(json.Decoder(SessionRecord).decode, query, *values)
 
     def _save(self, record: SessionRecord) -> None:
         self.db.rows(

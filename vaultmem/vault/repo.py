@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 import signal
 import sys
-import time
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from io import BytesIO
@@ -16,6 +15,7 @@ from typing import cast
 
 from vaultmem.dates import iso
 from vaultmem.errors import VaultmemError
+from vaultmem.vault.git_locks import GitLocks
 
 #: These override the user's own git settings, which are meant for work at a keyboard.
 SETTINGS = {
@@ -34,8 +34,6 @@ SETTINGS = {
     "maintenance.auto": "false",
 }
 UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
-#: Seconds that we wait for a lock, and the age at which an empty one has no owner any more.
-LOCK_PATIENCE, LOCK_LIFETIME = 2, 600
 
 
 class GitError(VaultmemError):
@@ -52,6 +50,7 @@ class Repo:
         self.root = root
         #: In a linked work tree this is a file that names the folder, which git follows.
         self.git_dir = root / ".git"
+        self.locks = GitLocks(self.git_dir)
 
     def run(
         self,
@@ -73,6 +72,7 @@ class Repo:
             istream=subprocess.PIPE,
             as_process=True,
             env={**self._environment(), **(env or {})},
+            pass_fds=self.locks.inherited,
             start_new_session=True,  # With no terminal, ssh cannot ask for a password either.
         )
         process = cast("subprocess.Popen[bytes]", running.proc)
@@ -83,8 +83,10 @@ class Repo:
                 os.killpg(process.pid, signal.SIGKILL)
             process.kill()
             process.wait()
+            self.locks.git_died = True
             raise GitError(args[0], None, f"no answer within {timeout:g} seconds") from None
         if process.returncode:
+            self.locks.git_died |= process.returncode < 0
             raise GitError(args[0], process.returncode, stderr.decode(errors="replace"), stdout)
         return stdout
 
@@ -96,7 +98,25 @@ class Repo:
         return [os.fsdecode(path) for path in self.run(*args).split(b"\0") if path]
 
     def create(self) -> None:
-        self.run("init", "--quiet", "--template=", "--initial-branch=main")
+        """Make the repository, or whatever it lacks."""
+        if not self.is_whole:
+            self.git_dir.mkdir(exist_ok=True)
+            with self.locks.holding():
+                self.run("init", "--quiet", "--template=", "--initial-branch=main")
+
+    @property
+    def is_whole(self) -> bool:
+        parts = ("HEAD", "config", "refs", "objects/info")
+        return self.git_dir.is_file() or all((self.git_dir / part).exists() for part in parts)
+
+    def mend_index(self) -> None:
+        """Make a ruined or deleted index again from the last commit. No file changes."""
+        index = self.git_dir / "index"
+        if self.git_dir.is_file() or (index.exists() and _is_sound(index.read_bytes())):
+            return
+        with suppress(VaultmemError), self.writing():  # There is no commit yet, or git is busy.
+            index.unlink(missing_ok=True)
+            self.run("read-tree", "HEAD")
 
     @cached_property
     def identity(self) -> dict[str, str]:
@@ -180,36 +200,8 @@ class Repo:
                 f"The vault {self.root} is in the middle of a merge or rebase.",
                 hint="Finish or abort it with git. Memories are saved, and committed after that.",
             )
-        marker = self.git_dir / "vaultmem-writing"
-        self._wait_for_locks(ours_since=marker.stat().st_mtime if marker.exists() else None)
-        marker.touch()
-        try:
+        with self.locks.holding():
             yield
-        finally:
-            marker.unlink(missing_ok=True)
-
-    def _wait_for_locks(self, ours_since: float | None) -> None:
-        """A marker that is still there means that we were killed, and our git may have been too."""
-        deadline = time.monotonic() + LOCK_PATIENCE
-        while locks := [*self.git_dir.glob("*.lock"), *self.git_dir.glob("refs/**/*.lock")]:
-            for lock in locks:
-                try:
-                    status = lock.stat()
-                except FileNotFoundError:
-                    continue
-                age = abs(time.time() - status.st_mtime)
-                waited = age > LOCK_PATIENCE or time.monotonic() > deadline
-                # A commit that waits for its editor holds a lock for long, but not an empty one.
-                abandoned = not status.st_size and age > LOCK_LIFETIME
-                if abandoned or (waited and ours_since and status.st_mtime >= ours_since):
-                    lock.unlink(missing_ok=True)
-                elif waited:
-                    raise VaultmemError(
-                        f"Another git program holds {lock}.",
-                        hint="Memories are saved, and are committed once it is gone. "
-                        "If no git is running, delete that file.",
-                    )
-            time.sleep(0.02)
 
     def _environment(self) -> dict[str, str]:
         # GitPython cannot unset a variable, so each inherited location is pointed here.
@@ -228,6 +220,17 @@ class Repo:
             "GIT_OPTIONAL_LOCKS": "0",
             "GIT_TERMINAL_PROMPT": "0",
         }
+
+
+def _is_sound(index: bytes) -> bool:
+    """It ends in its own checksum, or in zeros where the user has turned that off."""
+    from hashlib import new
+
+    sums = (("sha1", 20), ("sha256", 32))
+    return index.startswith(b"DIRC") and any(
+        index[-size:] in (bytes(size), new(name, index[:-size], usedforsecurity=False).digest())
+        for name, size in sums
+    )
 
 
 def _listed(paths: Collection[str]) -> bytes:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from vaultmem import places, problems
 from vaultmem.config import Language
-from vaultmem.errors import VaultmemError, explain
+from vaultmem.errors import VaultBusy, VaultmemError, explain
 from vaultmem.files import remove_file, write_file
 from vaultmem.memory import Memory
 from vaultmem.vault import manifest, names
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from vaultmem.vault.ledger import Ledger
     from vaultmem.vault.manifest import Manifest
 
-IGNORED = ".obsidian/workspace*\n.obsidian/cache\n.trash/\n.DS_Store\n*.vaultmem-tmp\n"
+IGNORED = b".obsidian/workspace*\n.obsidian/cache\n.trash/\n.DS_Store\n*.vaultmem-tmp\n"
 #: Seconds to wait for another writer.
 PATIENCE = 600
 
@@ -52,6 +52,7 @@ class Vault:
         self.catalog = Catalog(root, self.state(), patterns, self.repo.added_dates)
         self.journal = Journal(self.id)
         self._squashed: list[str] | None = None
+        self._is_half_done = False
 
     @staticmethod
     def exists(root: Path) -> bool:
@@ -68,8 +69,10 @@ class Vault:
                 return
             (root / names.MEMORIES).mkdir(parents=True, exist_ok=True)
             Repo(root).create()
-            with (root / ".gitignore").open("a", encoding="utf-8", newline="\n") as ignored:
-                ignored.write("\n" * bool(ignored.tell()) + IGNORED)
+            with (root / ".gitignore").open("a+b") as ignored:
+                ignored.seek(0)
+                if IGNORED not in (own := ignored.read()):
+                    ignored.write(b"\n" * bool(own) + IGNORED)
             salt = places.new_id("s") + places.new_id("")
             made = like or manifest.Manifest(id=places.new_id("v"), language=language, salt=salt)
             write_file(root / names.MANIFEST, manifest.write(made))
@@ -84,6 +87,7 @@ class Vault:
 
     def refresh(self, paths: Collection[str] | None = None) -> bool:
         """See what has changed on disk, at or under `paths` or anywhere. Say if anything has."""
+        self.journal.db.reopen_if_replaced()
         return self.catalog.refresh(paths)
 
     def file(self, path: str) -> Path:
@@ -116,6 +120,12 @@ class Vault:
         """Whether this thread is the vault's writer."""
         return self._lock.is_locked
 
+    @property
+    def has_unfinished_work(self) -> bool:
+        """Whether a writer left something for the next one to do."""
+        left = (self.repo.git_dir / names.LANDING, self.repo.locks.marker)
+        return self.ledger.is_waiting() or any(map(Path.exists, left)) or not self.repo.is_whole
+
     @contextmanager
     def locked(self, patience: float = PATIENCE) -> Iterator[None]:
         """Be the only writer, and finish what a killed one began. Not for use over a network."""
@@ -127,11 +137,9 @@ class Vault:
             raise VaultBusy(f"Another vaultmem is writing {self.root}.", "Try again.") from None
         try:
             if self._lock.lock_counter == 1:
+                self._mend_git(patience)
                 self._catch_up_with_sync()
-            entries = self.ledger.entries() if self._lock.lock_counter == 1 else []
-            if entries and entries[-1].operations:
-                self._perform(entries[-1].operations, again=True)
-                self.ledger.replace(entries)
+                self._finish_change()
             yield
         finally:
             self._lock.release()
@@ -154,6 +162,8 @@ class Vault:
         from vaultmem.vault.change import Patch
         from vaultmem.vault.ledger import Entry
 
+        if self._is_half_done:
+            self._finish_change()
         message, operations = change.message, change.operations
         if self._squashed is not None and message:
             self._squashed.append(message.partition("\n")[0])
@@ -172,12 +182,16 @@ class Vault:
         except OSError:  # Nothing is done yet, so the change is dropped instead of finished later.
             self.ledger.replace(self.ledger.entries()[:-1])
             raise
+        self._is_half_done = True  # If the disk fills up now, nothing may come before the rest.
         self._perform(operations[1:])
+        self._is_half_done = False
         if logged:
             self.ledger.append(Entry())
 
     def commit(self) -> bool:
         """Commit the changes that wait. False means that git is not free, so they still do."""
+        if self._is_half_done:
+            self._finish_change()
         entries = self.ledger.entries()
         if not any(entry.message for entry in entries):
             return True
@@ -203,6 +217,34 @@ class Vault:
 
         # Not in the state folder: deleting that while a writer runs must not let a second one in.
         return FileLock(places.journal(self.id, "writer.lock"))
+
+    def _mend_git(self, patience: float) -> None:
+        self.repo.locks.recover(patience)
+        if not self.repo.git_dir.exists():
+            lost = VaultmemError(
+                f"{self.root} had no .git folder, so its history starts afresh.",
+                hint="The notes are whole. If it had a remote, name that again with `vaultmem "
+                "sync --remote URL`. `vaultmem capture` clears this notice.",
+            )
+            problems.record(self.id, f"{problems.NOTICE}history", lost)
+        self.repo.create()
+        self.repo.mend_index()
+
+    def _finish_change(self) -> None:
+        """Do the rest of a change of several files that a kill or a failure cut short."""
+        entries = self.ledger.entries()
+        if entries and (operations := entries[-1].operations):
+            self._perform([one for one in operations if not self._is_overtaken(one)], again=True)
+            self.ledger.replace(entries)
+        self._is_half_done = False
+
+    def _is_overtaken(self, operation: Operation) -> bool:
+        """Whether its file has been written since, by the operation itself or by the owner."""
+        from vaultmem.vault.change import Patch
+
+        file = self.root / operation.path
+        is_whole_file = file.is_file() and not isinstance(operation, Patch)
+        return is_whole_file and file.stat().st_ctime_ns > self.ledger.path.stat().st_ctime_ns
 
     def _catch_up_with_sync(self) -> None:
         if (self.repo.git_dir / names.LANDING).exists():
@@ -245,7 +287,3 @@ class Vault:
                 "The file is untouched.",
                 hint="Correct it in an editor, then try again.",
             ) from None
-
-
-class VaultBusy(VaultmemError):
-    pass

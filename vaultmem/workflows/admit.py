@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 
 from msgspec.structs import asdict, replace
 
-from vaultmem import places
+from vaultmem import dates, places
 from vaultmem.extract.rules import stated_candidate
 from vaultmem.memory import Candidate, Claim, Memory, MemoryType, Origin, Status
 from vaultmem.reconcile import FateKind, Reconciler
@@ -20,6 +20,7 @@ from vaultmem.workflows import sharing
 from vaultmem.workflows.changing import changing
 from vaultmem.workflows.workspace import PERSONAL, Entry, Workspace
 
+JUST_NOW = timedelta(minutes=10)
 VERBS = {
     MemoryType.DECISION: "Decide",
     MemoryType.CONVENTION: "Agree",
@@ -66,7 +67,7 @@ class Admission:
 
     def admit(self, candidate: Candidate) -> Memory:
         """The memory that now holds the candidate: a new one, or the one that it restates."""
-        fate = self.reconciler.fate(candidate)
+        fate = self.reconciler.fate(replace(candidate, created=self._in_order(candidate.created)))
         if fate.kind is FateKind.DUPLICATE:
             return self._restate(fate.others[0], candidate)
         memory_id = places.new_id("m")
@@ -126,7 +127,7 @@ class Admission:
     def finish(self, memory_id: str, when: datetime) -> None:
         """Close an open item."""
         item = self.open_items.get(memory_id)
-        if item and item.created <= when:
+        if item and item.created <= self._in_order(when):
             change = Change(f"Done: {item.title}", said=when)
             self.apply(change.patch(item.path, status=Status.DONE, closed=when))
 
@@ -140,6 +141,14 @@ class Admission:
                 self.open_items.pop(memory.id, None)
                 if memory.type is MemoryType.TODO and memory.is_active:
                     self.open_items[memory.id] = memory
+
+    def _in_order(self, said: datetime) -> datetime:
+        """What was said just now comes after all that is stored, even what a wrong clock dated."""
+        now = dates.now()
+        if abs(now - said) > JUST_NOW:
+            return said
+        ahead = self.vault.catalog.memories(since=now + timedelta(seconds=2), limit=1)
+        return max([said, *(memory.created for memory in ahead)])
 
     def _restate(self, memory: Memory, candidate: Candidate) -> Memory:
         if candidate.origin.is_person and not memory.origin.is_person:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from datetime import timedelta
 from itertools import chain, islice
 from pathlib import Path
 
-from vaultmem import places, problems, ready
+from vaultmem import dates, places, problems, ready
 from vaultmem.errors import VaultmemError, explain
 from vaultmem.files import remove_file, stamp
 from vaultmem.memory import Memory, MemoryType, Status
@@ -30,6 +31,8 @@ NEWEST = 8
 WATCHED_FILES = 500
 #: What a hook can carry, with room for the last session's outcome.
 HOOK_BUDGET = 8000
+#: A vault that goes on changing for longer has a writer who will write the brief.
+ROUNDS = 5
 
 
 def brief(space: Workspace, agent: str = CLAUDE_CODE) -> Brief:
@@ -39,6 +42,16 @@ def brief(space: Workspace, agent: str = CLAUDE_CODE) -> Brief:
 
 def prepare(space: Workspace, agent: str = CLAUDE_CODE) -> ready.Start:
     """Write the brief into this work tree's file if it has one, and save the rest for the hook."""
+    # No lock is held, so what was written may have replaced a quicker writer's newer brief.
+    for _ in range(ROUNDS):
+        versions = [vault.catalog.version for vault in space.vaults]
+        start = _prepare(space, agent)
+        if versions == [vault.catalog.version for vault in space.vaults]:
+            break
+    return start
+
+
+def _prepare(space: Workspace, agent: str) -> ready.Start:
     project, budget = space.project, space.settings.brief_budget
     stated = Stated(space.root, agent)
     # Stamps come before reading, so that a change in between shows as a change.
@@ -138,6 +151,10 @@ def _by_priority(vaults: list[Vault], most: int) -> Iterator[Entry]:
 def recap(vault: Vault) -> str:
     """The last session's conclusions and open items, less whatever has been retired since."""
     notes = vault.catalog.session_notes(limit=3)
+    tomorrow = dates.now() + timedelta(days=1)
+    is_ahead = notes and notes[0].date > tomorrow  # It was dated by a wrong clock, or ours is one.
+    if is_ahead and any(turn.time < tomorrow for _, turn in vault.journal.latest(1)):
+        notes = vault.catalog.session_notes(before=tomorrow, limit=3)
     note = next((n for n in notes if n.digest.conclusions or n.digest.open_items), None)
     if not note:
         return ""

@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from vaultmem import problems
-from vaultmem.errors import VaultmemError, explain
+from vaultmem.errors import VaultBusy, VaultmemError, explain
 from vaultmem.files import stamp
-from vaultmem.vault.store import PATIENCE, Vault, VaultBusy
+from vaultmem.vault.store import PATIENCE, Vault
 from vaultmem.workflows.workspace import Workspace
 
 #: The problems that keep an edit out of git until its owner acts.
@@ -54,7 +54,7 @@ def catch_up(space: Workspace) -> list[str]:
     """
     notices = []
     for vault in space.vaults:
-        if vault.catalog.has_new_edits() or vault.ledger.is_waiting():
+        if vault.catalog.has_new_edits() or vault.has_unfinished_work:
             edited = vault.catalog.hand_edits()
             flawed = [n for n in vault.catalog.flawed() if n.path in edited and n.flaw != "secret"]
             notices += [f"{vault.root / note.path}: {note.cause}." for note in flawed[:5]]

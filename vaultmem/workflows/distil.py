@@ -44,8 +44,13 @@ def distil(admission: Admission, session: str) -> None:
         summary = Rules().summarize(request)
         for memory_id in summary.finished:
             admission.finish(memory_id, turns[-1].time)
+        candidates = summary.candidates
+        # With a note that the journal knows nothing of, an earlier journal had these turns. Their
+        # memories may have been reworded since, so that only the turn shows them to be the same.
+        if not start and vault.catalog.session_note(session):
+            candidates = [c for c in candidates if not vault.catalog.memories_of_turn(c.turn or "")]
         _confirm_notes(admission, session, turns)
-        admission.admit_all(summary.candidates)
+        admission.admit_all(candidates)
         write_note(admission, record, summary.digest)
         vault.journal.update(session, extracted=stop, digest=summary.digest)
         record = vault.journal.session(session)

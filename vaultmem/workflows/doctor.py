@@ -115,7 +115,7 @@ def _background(space: Workspace) -> Iterator[Check]:
     yield Check("queue", True, f"{waiting:,} waiting", advice)
     for problem in problems.current(space.project.id, *(vault.id for vault in space.vaults)):
         fix = problem.hint or "Run `vaultmem capture` to try again."
-        yield Check(problem.topic, False, problem.message, fix)
+        yield Check(problem.topic, problem.topic.startswith(problems.NOTICE), problem.message, fix)
 
 
 PARTS = {

@@ -9,9 +9,11 @@ from vaultmem.vault import names, tombstones
 from vaultmem.vault.change import Change
 from vaultmem.vault.content import Flaw
 from vaultmem.vault.store import Vault
+from vaultmem.workflows import pages
 
 #: More deletions than this at once may be a slip, or a sync tool's fault, so the user is asked.
 MOST_VANISHED = 10
+_RECORDS = (f"{names.FORGOTTEN}/", f"{names.PURGED}/")
 FIRST_SUBJECT = "Start the vault"
 
 
@@ -111,7 +113,8 @@ def _is_unborn(vault: Vault) -> bool:
 def _is_kept(vault: Vault, path: str) -> bool:
     """Only what was checked for secrets is committed. Attachments are left to their owner."""
     is_note = path.lower().endswith(".md") and "/." not in f"/{path}"
-    is_ours = path in (names.MANIFEST, ".gitignore") or path.startswith(f"{names.FORGOTTEN}/")
+    is_ours = path in (names.MANIFEST, ".gitignore") or path.startswith(_RECORDS)
+    is_ours = is_ours or (path == pages.BASE and _is_unborn(vault))
     return (is_note or is_ours) and not (vault.root / path).is_symlink()
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
@@ -105,7 +106,13 @@ def _distil_all(space: Workspace, done: Imported, progress: Progress) -> None:
             admission = Admission(space, vault)
             with vault.squashing(f"Import {len(batch)} sessions") if is_many else nullcontext():
                 for session in batch:
-                    distil.distil(admission, session)
+                    try:
+                        distil.distil(admission, session)
+                    except (OSError, sqlite3.Error):
+                        raise
+                    except Exception as error:  # It stays unread, and holds up no other.
+                        done.failed.append(f"Session {session}: {explain(error).message}")
+                        continue
                     if not is_many:
                         distil.commit_note(vault, session)
                     done.sessions.append(session)

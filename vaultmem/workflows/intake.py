@@ -13,6 +13,8 @@ from msgspec.structs import replace
 from vaultmem import agents, snapshot
 from vaultmem.redact import redact
 from vaultmem.session import Role, Turn
+from vaultmem.vault.journal import Journal
+from vaultmem.vault.journal_file import JournalRuined
 from vaultmem.vault.purges import Guard
 from vaultmem.workflows.workspace import Workspace
 
@@ -28,6 +30,13 @@ def read_new(
     space: Workspace, transcript: Path, until: int | None = None, hooked: bool = False
 ) -> Intake:
     """With `hooked`, the workspace has the session's own settings, and they are kept for it."""
+    try:
+        return _read_new(space, transcript, until, hooked)
+    except JournalRuined:
+        return _read_new(space, transcript, until, hooked)
+
+
+def _read_new(space: Workspace, transcript: Path, until: int | None, hooked: bool) -> Intake:
     # The project's own journal keeps the place, even for a session that goes to another vault.
     journal, name, intake = space.project_vault.journal, str(transcript), Intake()
     stored = journal.cursor(name)
@@ -39,10 +48,12 @@ def read_new(
         guard = Guard(space.vault)
         for batch in agents.read_transcript(transcript, offset, until):
             turns, skipping = _for_reading(space, batch.turns, skip, cursor.skipping)
+            turns = _never_skipped(journal, batch, turns)
             check = _checksum(transcript, batch.offset)
             stored = cursor = replace(cursor, offset=batch.offset, check=check, skipping=skipping)
             with journal.db.transaction():
                 new = {turn.id for turn in journal.claim(batch.turns)}
+                journal.skipped.add(batch.session, new - {turn.id for turn in turns})
                 fresh = guard.turns([*{turn.id: turn for turn in turns if turn.id in new}.values()])
                 if not (skip or skipping) or fresh:
                     _append(space, batch, fresh, guard)
@@ -94,6 +105,11 @@ def _for_reading(
             files = tuple(file for file in turn.files if redact(file, patterns) == file)
             kept.append(replace(turn, text=text, branch=branch, files=files))
     return kept, skipping
+
+
+def _never_skipped(journal: Journal, batch: agents.Batch, turns: list[Turn]) -> list[Turn]:
+    skipped = journal.skipped.of(batch.session) if turns else set()
+    return [turn for turn in turns if turn.id not in skipped]
 
 
 def _checksum(transcript: Path, offset: int) -> int:

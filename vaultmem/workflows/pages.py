@@ -18,7 +18,7 @@ BASE = "long_term/decisions.base"
 def render_changed(vault: Vault, everything: bool = False) -> None:
     """Render the pages that changes since the last time have touched. The vault must be locked."""
     catalog = vault.catalog
-    since = 0 if everything else int(catalog.db.recall("rendered") or 0)
+    since = 0 if everything else int(catalog.recall("rendered") or 0)
     if since and since == catalog.version:
         return
     changed = [path for path, _ in catalog.changed_since(since)]
@@ -32,7 +32,7 @@ def render_changed(vault: Vault, everything: bool = False) -> None:
     if not since and not (vault.root / BASE).exists():
         texts[BASE] = pages.base(vault.language)
     store(vault, texts.items())
-    catalog.db.keep("rendered", catalog.version)
+    catalog.keep("rendered", catalog.version)
 
 
 def store(vault: Vault, texts: Iterable[tuple[str, str | None]]) -> None:

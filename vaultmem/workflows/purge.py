@@ -10,12 +10,12 @@ from pathlib import Path
 from msgspec import Struct
 
 from vaultmem import dates, places, queue
-from vaultmem.errors import VaultmemError
+from vaultmem.errors import VaultBusy, VaultmemError
 from vaultmem.vault import commits, manifest, names, purges, rewrite
 from vaultmem.vault.commits import text_of
 from vaultmem.vault.eraser import Eraser, Target
 from vaultmem.vault.purges import Record
-from vaultmem.vault.store import PATIENCE, Vault, VaultBusy
+from vaultmem.vault.store import PATIENCE, Vault
 from vaultmem.workflows import brief_files, erasing, purge_target
 from vaultmem.workflows.changing import changing
 from vaultmem.workflows.workspace import PERSONAL, Workspace
@@ -180,6 +180,8 @@ def _unreached(
             )
         if any((vault.repo.git_dir / n).exists() for n in ("worktrees", "objects/info/alternates")):
             yield f"Other work trees or repositories that share the git objects of {vault.root}."
+    for damaged in (one for vault in space.vaults for one in vault.journal.set_aside()):
+        yield f"{damaged}, a damaged journal that was set aside. Delete it."
     if space.project.shared_file:
         yield f"The project's own git history, if {space.project.shared_file} was committed."
     for root in places.work_trees(space.project.root) if not dry_run else []:

@@ -38,7 +38,7 @@ def report(space: Workspace | None, week: str | None = None, all_projects: bool 
 def write_finished(space: Workspace, vault: Vault) -> None:
     """Write the report of each finished week that has news, and correct those that are there."""
     this_week = Week.of(dates.now())
-    if vault.catalog.db.recall("reported") == f"{this_week.name} {vault.catalog.version}":
+    if vault.catalog.recall("reported") == f"{this_week.name} {vault.catalog.version}":
         return
     with changing(space, vault):
         weeks = _Weeks(vault)
@@ -59,7 +59,7 @@ def write_finished(space: Workspace, vault: Vault) -> None:
         store(vault, texts.items())
         if changed := [names.stem(path) for path, _ in vault.catalog.changed_since(version)]:
             vault.apply(Change(f"Report: {', '.join(sorted(changed, reverse=True))}"))
-    vault.catalog.db.keep("reported", f"{this_week.name} {vault.catalog.version}")
+    vault.catalog.keep("reported", f"{this_week.name} {vault.catalog.version}")
 
 
 class _Weeks:

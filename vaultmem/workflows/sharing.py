@@ -61,7 +61,7 @@ def follow(space: Workspace, vault: Vault) -> None:
     teams = list(dict.fromkeys([*marked, *space.project.collections]))
     if not teams or collection_name(vault.root):
         return
-    since, version = int(vault.catalog.db.recall("followed") or 0), vault.catalog.version
+    since, version = int(vault.catalog.recall("followed") or 0), vault.catalog.version
     if since == version:
         return
     changed = dict(vault.catalog.changed_since(since))
@@ -78,7 +78,7 @@ def follow(space: Workspace, vault: Vault) -> None:
         problems.record(vault.id, "share", failure)
     else:
         problems.clear(vault.id, "share")
-        vault.catalog.db.keep("followed", version)
+        vault.catalog.keep("followed", version)
 
 
 def _follow_in(

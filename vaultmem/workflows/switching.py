@@ -22,6 +22,7 @@ def finish_work(space: Workspace) -> tuple[int, int]:
     project, catalog = space.project, space.vault.catalog
     sessions, memories = catalog.session_count(), sum(catalog.counts().values())
     problems.clear(project.id, "transcript")
+    problems.clear_notices(*(vault.id for vault in space.vaults))
     space.enqueue(queue.SWEEP)
     work(project.id, patience=PATIENCE, retry=True)
     failed = {job.kind for job in queue.jobs(project.id) if job.tries}

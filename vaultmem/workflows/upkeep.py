@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 
-from vaultmem import injections
+from vaultmem import injections, places, queue
 from vaultmem.files import TEMPORARY_SUFFIX, remove_file
 from vaultmem.queue import Job
 from vaultmem.workflows.changing import catch_up
@@ -13,6 +16,7 @@ from vaultmem.workflows.workspace import Workspace
 
 #: Days for which the record of what each session was given is kept.
 INJECTION_DAYS = 180
+_TEMPORARY = f".*{TEMPORARY_SUFFIX}"
 
 
 def index(space: Workspace, job: Job) -> None:
@@ -28,12 +32,26 @@ def run(space: Workspace, job: Job) -> None:
     catch_up(space)
     for vault in space.vaults:
         with vault.locked():
-            for leftover in vault.root.glob(f"[!.]*/**/.*{TEMPORARY_SUFFIX}"):  # Of a killed write.
-                leftover.unlink()
+            for pattern in (_TEMPORARY, f"[!.]*/**/{_TEMPORARY}"):
+                _remove_leftovers(vault.root.glob(pattern), older_than=0)
             vault.repo.tidy()
+    owners = (space.project.id, *(vault.id for vault in space.vaults))
+    folders = [Path(place(owner)) for owner in owners for place in (places.journal, places.state)]
+    _remove_leftovers(file for folder in folders for file in folder.rglob(_TEMPORARY))
+    _remove_leftovers(space.root.glob(_TEMPORARY))
+    queue.drop_ruined(space.project.id)
+    space.project.mend()
     for log in injections.logs(space.project.id):
         if os.path.getmtime(log) < time.time() - INJECTION_DAYS * 86400:
             remove_file(log)
     report.write_finished(space, space.project_vault)
     prune.prune_by_setting(space)
     stale.check(space)
+
+
+def _remove_leftovers(temporaries: Iterable[Path], older_than: float = 60) -> None:
+    """Of killed writes. Where no lock is held, a young one may be a write in progress."""
+    for file in temporaries:
+        with suppress(FileNotFoundError):
+            if abs(time.time() - file.stat().st_mtime) >= older_than:
+                file.unlink()

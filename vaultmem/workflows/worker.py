@@ -12,10 +12,13 @@ from vaultmem import places, problems, queue
 from vaultmem.errors import VaultmemError, explain
 from vaultmem.queue import Job
 
-#: A job that failed this often stays queued, but only `vaultmem capture` tries it again.
+#: A job that failed this often stays queued, and waits for `vaultmem capture` or for `_revive`.
 MOST_TRIES = 3
 #: Seconds before a model or a remote is tried again. It grows with each failure.
 BACKOFF = 60
+
+#: These cost tokens or wait for a network.
+COSTLY = (queue.SUMMARIZE, queue.SYNC)
 
 #: Each is `function(space, job)`, imported only when there is such a job.
 WORKFLOWS = {
@@ -38,7 +41,12 @@ def work(
 
     def due(kind: str) -> list[Job]:
         waiting = [job for job in queue.jobs(project_id) if job.kind == kind]
-        return [job for job in waiting if job.name not in tried and (retry or _is_due(job))]
+        ready = [job for job in waiting if job.name not in tried and (retry or _is_due(job))]
+        if kind != queue.CAPTURE:
+            return ready
+        # A failed job may be the only record that earlier turns were said with capture off.
+        wanted = {job.transcript for job in ready}
+        return [job for job in waiting if job.transcript in wanted]
 
     # The queue is read again after each lock is let go: a hook may have added a job just before,
     # and its own worker found the lock taken.
@@ -47,7 +55,9 @@ def work(
             with FileLock(places.journal(project_id, f"{kind}.lock"), timeout=patience):
                 jobs = due(kind)
                 tried |= {job.name for job in jobs}
-                done += _do_all(jobs)
+                done += (finished := _do_all(jobs))
+                if finished and not any(j.tries and j.kind == kind for j in queue.jobs(project_id)):
+                    problems.clear(project_id, kind)
         except Timeout:
             busy.add(kind)
     return done
@@ -56,6 +66,14 @@ def work(
 def _is_due(job: Job) -> bool:
     # A wait of more than two days was set by a clock that has since been put back.
     return job.tries < MOST_TRIES and not 0 < job.retry_at - time.time() < 2 * 86400
+
+
+def _revive(project_id: str) -> None:
+    """A session has started well, so a full disk or the like may be over: give one more try."""
+    for job in queue.jobs(project_id):
+        if job.tries >= MOST_TRIES and job.kind not in COSTLY:
+            job.tries = MOST_TRIES - 1
+            job.save()
 
 
 def _do_all(jobs: list[Job]) -> int:
@@ -100,11 +118,11 @@ def _do(job: Job, later: Job | None) -> bool:
         message = f"The {job.kind} job failed, and is kept. {redact(cause.message)}"
         problems.record(job.project, job.kind, VaultmemError(message, cause.hint))
         job.tries += 1
-        if job.kind in (queue.SUMMARIZE, queue.SYNC):
+        if job.kind in COSTLY:
             job.retry_at = time.time() + BACKOFF * job.tries**2
         job.save()
         return False
     job.finish()
-    if not any(other.tries and other.kind == job.kind for other in queue.jobs(job.project)):
-        problems.clear(job.project, job.kind)
+    if job.event == "SessionStart":
+        _revive(job.project)
     return True

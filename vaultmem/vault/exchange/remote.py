@@ -11,6 +11,7 @@ from typing import NamedTuple
 from vaultmem import places
 from vaultmem.errors import VaultmemError
 from vaultmem.vault.exchange import address, link
+from vaultmem.vault.git_locks import GitLocks
 from vaultmem.vault.repo import GitError, Repo
 
 BRANCH = "refs/heads/main"
@@ -87,8 +88,10 @@ class Remote:
         """Even when `forced`, nothing is replaced but the commit that was seen."""
         lease = [f"--force-with-lease={over.branch}:{over.commit}"] if forced else []
         plain = ("--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no")
+        if folder := address.folder(self.url):
+            GitLocks(Path(folder)).clear_ref(over.branch)
         self._talk("push", "--quiet", *plain, *lease, "--", self.url, f"{commit}:{over.branch}")
-        if not over.commit and (folder := address.folder(self.url)):
+        if folder and not over.commit:
             _make_default(Path(folder), over.branch)
 
     @cached_property
