@@ -43,6 +43,8 @@ def changing(space: Workspace, vault: Vault, patience: float = PATIENCE) -> Iter
     briefing.refresh(space)
     if stamp(index) != before:
         syncing.after_commit(space, vault)
+    if vault.manifest.kind == "team" and not syncing.lock(vault).is_locked:
+        return  # Its sync replaces these commits, and the timeline would then be made anew.
     with suppress(VaultmemError):  # Git is loaded by now, and `history` is then quick without it.
         Timeline.current(vault)
 
