@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ from vaultmem.vault.patch import front_matter
 
 MARK = names.PAGE_MARK
 STANDING = (MemoryType.DECISION, MemoryType.CONVENTION, MemoryType.PREFERENCE)
+#: Memories on one page. More would be unreadable, and could pass the limit of a note.
+MOST_LISTED = 1500
 _NOTICE = f"{MARK.decode()}. Change the memories instead: this page is written again. -->\n"
 
 
@@ -50,21 +52,24 @@ def session(language: str, note: SessionNote, memories: Sequence[Memory]) -> str
 def daily(
     language: str, day: date, memories: Sequence[Memory], notes: Sequence[SessionNote]
 ) -> str:
-    return generated("daily.md.j2", language, day=day, memories=memories, notes=notes)
+    listed = {"memories": memories[-MOST_LISTED:], "notes": notes[-MOST_LISTED:]}
+    more = max(len(memories), len(notes)) > MOST_LISTED
+    return generated("daily.md.j2", language, day=day, more=more, **listed)
 
 
-def decisions(language: str, memories: Sequence[Memory]) -> str:
-    """`memories` are all of them, newest first. A decision's topic is its first tag."""
-    by_id = {memory.id: memory for memory in memories}
+def decisions(
+    language: str, standing: Sequence[Memory], look_up: Callable[[str], Memory | None]
+) -> str:
+    """`standing` are newest first. A decision's topic is its first tag."""
     topics: dict[str, list[Decision]] = {}
-    for memory in memories:
-        if memory.is_active and memory.type in STANDING and memory.origin.is_person:
-            replaced = [wiki_link(old.path, old.title) for old in _ancestors(memory, by_id)]
+    for memory in standing[:MOST_LISTED]:
+        if memory.origin.is_person:
+            replaced = [wiki_link(old.path, old.title) for old in _ancestors(memory, look_up)]
             link, day = wiki_link(memory.path, memory.title), str(dates.local_day(memory.created))
             row = Decision(link, day, line(memory.detail, 200), replaced)
             topics.setdefault(memory.tags[0] if memory.tags else "", []).append(row)
     ordered = dict(sorted(topics.items(), key=lambda topic: (not topic[0], topic[0])))
-    return generated("decisions.md.j2", language, topics=ordered)
+    return generated("decisions.md.j2", language, topics=ordered, more=len(standing) > MOST_LISTED)
 
 
 def home(
@@ -79,11 +84,11 @@ def base(language: str) -> str:
     return render("decisions.base.j2", language)
 
 
-def _ancestors(memory: Memory, by_id: Mapping[str, Memory]) -> list[Memory]:
+def _ancestors(memory: Memory, look_up: Callable[[str], Memory | None]) -> list[Memory]:
     found = {memory.id: memory}
     waiting = list(memory.supersedes)
     while waiting:
-        old = by_id.get(waiting.pop(0))
+        old = look_up(waiting.pop(0))
         if old and old.id not in found:
             found[old.id] = old
             waiting += old.supersedes

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from datetime import date, timedelta
+from itertools import chain
 
 from vaultmem import dates
 from vaultmem.memory import Status
@@ -25,7 +26,7 @@ def render_changed(vault: Vault, everything: bool = False) -> None:
     days = {date.fromtimestamp(moment) for moment in catalog.moments_since(since)}
     texts = {f"{names.SUMMARIES}/{day}.md": _day(vault, day) for day in days}
     if not since or any(not path.startswith((names.SESSIONS, names.SUMMARIES)) for path in changed):
-        texts[names.DECISIONS_PAGE] = pages.decisions(vault.language, catalog.memories())
+        texts[names.DECISIONS_PAGE] = _decisions(vault)
     texts[names.HOME_PAGE] = pages.home(
         vault.language, catalog.counts(), catalog.pinned(), _recent_days(vault)
     )
@@ -52,10 +53,16 @@ def store(vault: Vault, texts: Iterable[tuple[str, str | None]]) -> None:
         vault.apply(change)
 
 
+def _decisions(vault: Vault) -> str:
+    by_type = [vault.catalog.of_type(kind, pages.MOST_LISTED + 1) for kind in pages.STANDING]
+    standing = sorted(chain(*by_type), key=lambda memory: memory.created, reverse=True)
+    return pages.decisions(vault.language, standing, vault.catalog.memory)
+
+
 def _day(vault: Vault, day: date) -> str | None:
     period = dates.start_of(day), dates.start_of(day + timedelta(days=1))
-    memories = vault.catalog.memories(None, *period)[::-1]
-    notes = vault.catalog.session_notes(*period)[::-1]
+    memories = vault.catalog.memories(None, *period, limit=pages.MOST_LISTED + 1)[::-1]
+    notes = vault.catalog.session_notes(*period, limit=pages.MOST_LISTED + 1)[::-1]
     return pages.daily(vault.language, day, memories, notes) if memories or notes else None
 
 
