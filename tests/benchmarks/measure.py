@@ -47,13 +47,18 @@ def seconds(work):
 
 def process(box, argv, stdin="", env=None):
     """Seconds for one run, from its start to its exit."""
+    return timed(box, argv, stdin, env)[0]
+
+
+def timed(box, argv, stdin="", env=None):
+    """The seconds, and what it printed."""
     start = time.perf_counter()
     done = subprocess.run(
         argv, input=stdin.encode(), cwd=box.root, env=env or box.env, capture_output=True
     )
     taken = time.perf_counter() - start
     assert done.returncode == 0, (argv, done.stderr[-2000:], done.stdout[-2000:])
-    return taken
+    return taken, done.stdout.decode()
 
 
 def command(box, *args):
