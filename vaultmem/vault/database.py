@@ -76,12 +76,21 @@ class Database:
     def transaction(self) -> Iterator[None]:
         with self._guard:
             connection = self._connect()
-            if connection.in_transaction:
-                yield
+            if not connection.in_transaction:
+                connection.execute("BEGIN IMMEDIATE")
+                with connection:
+                    yield
                 return
-            connection.execute("BEGIN IMMEDIATE")
-            with connection:
+            connection.execute("SAVEPOINT inner")
+            try:
                 yield
+            except BaseException:
+                if connection.in_transaction:  # Some failures have undone all of it already.
+                    connection.execute("ROLLBACK TO inner")
+                raise
+            finally:
+                if connection.in_transaction:
+                    connection.execute("RELEASE inner")
 
     def close(self) -> None:
         with self._guard:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
@@ -24,6 +24,8 @@ Progress = Callable[[str, int, int], None]
 #: Up to this many sessions get a commit for each memory. More get one for each batch, after which
 #: the lock is let go so that live sessions are not kept waiting.
 FEW, BATCH = 25, 250
+#: Of many sessions, this many share one write to the journal, which waits for the disk.
+GROUP, GROUP_BYTES = 25, 30_000_000
 #: More new turns than this are indexed in the background, and fewer by the next search.
 MANY_TURNS = 5000
 
@@ -57,17 +59,13 @@ def import_sessions(
     done = Imported()
     if not dry_run:  # A hook may have queued the news that some turns were said with capture off.
         work(space.project.id, (queue.CAPTURE,), patience=60)
-    for position, transcript in enumerate(transcripts, 1):
-        try:
-            read = (intake.preview if dry_run else intake.read_new)(space, transcript)
-        except (VaultmemError, OSError) as error:
-            done.failed.append(explain(error).message)
-            continue
-        finally:
-            progress("Reading", position, len(transcripts))
-        done.turns += read.turns
-        done.unreadable += read.unreadable
-        done.sessions += read.sessions if dry_run else []
+    position = 0
+    for group in _groups(transcripts):
+        is_shared = len(group) > 1 and not dry_run
+        with space.project_vault.journal.db.transaction() if is_shared else nullcontext():
+            for transcript in group:
+                _read(space, transcript, done, dry_run)
+        progress("Reading", position := position + len(group), len(transcripts))
     if not dry_run:
         _distil_all(space, done, progress)
         if done.turns > MANY_TURNS:
@@ -95,6 +93,31 @@ def summarize(space: Workspace, sessions: Sequence[str], progress: Progress) -> 
         progress("Asking the model", position, len(sessions))
 
 
+def _groups(transcripts: Sequence[Path]) -> Iterator[list[Path]]:
+    group: list[Path] = []
+    size = 0
+    for transcript in transcripts:
+        own = transcript.stat().st_size if transcript.exists() else 0
+        if group and (len(transcripts) <= FEW or len(group) >= GROUP or size + own > GROUP_BYTES):
+            yield group
+            group, size = [], 0
+        group.append(transcript)
+        size += own
+    if group:
+        yield group
+
+
+def _read(space: Workspace, transcript: Path, done: Imported, dry_run: bool) -> None:
+    try:
+        read = (intake.preview if dry_run else intake.read_new)(space, transcript)
+    except (VaultmemError, OSError) as error:
+        done.failed.append(explain(error).message)
+        return
+    done.turns += read.turns
+    done.unreadable += read.unreadable
+    done.sessions += read.sessions if dry_run else []
+
+
 def _distil_all(space: Workspace, done: Imported, progress: Progress) -> None:
     """In the order in which they were said, so that a later decision replaces an earlier one."""
     vault = space.vault
@@ -105,16 +128,22 @@ def _distil_all(space: Workspace, done: Imported, progress: Progress) -> None:
         with changing(space, vault):
             admission = Admission(space, vault)
             with vault.squashing(f"Import {len(batch)} sessions") if is_many else nullcontext():
-                for session in batch:
-                    try:
-                        distil.distil(admission, session)
-                    except (OSError, sqlite3.Error):
-                        raise
-                    except Exception as error:  # It stays unread, and holds up no other.
-                        done.failed.append(f"Session {session}: {explain(error).message}")
-                        continue
-                    if not is_many:
-                        distil.commit_note(vault, session)
-                    done.sessions.append(session)
+                for first in range(0, len(batch), GROUP):
+                    with vault.journal.db.transaction() if is_many else nullcontext():
+                        for session in batch[first : first + GROUP]:
+                            _distil(admission, session, done, commit=not is_many)
                     progress("Summarizing", len(done.sessions), len(sessions))
         done.memories += len(admission.added)
+
+
+def _distil(admission: Admission, session: str, done: Imported, commit: bool) -> None:
+    try:
+        distil.distil(admission, session)
+    except (OSError, sqlite3.Error):
+        raise
+    except Exception as error:  # It stays unread, and holds up no other.
+        done.failed.append(f"Session {session}: {explain(error).message}")
+        return
+    if commit:
+        distil.commit_note(admission.vault, session)
+    done.sessions.append(session)
