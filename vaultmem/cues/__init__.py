@@ -68,7 +68,7 @@ class Cues(dict[str, Cue]):
     def _choices(self, name: str) -> list[str]:
         if name in self._data["words"]:
             return sorted((word.replace("_", " ") for word in self.words(name)), key=len)[::-1]
-        return [self._expand(each.removeprefix("^")) for each in self._data["cues"][name]]
+        return [*map(self._expand, self._data["cues"][name])]
 
 
 @cache

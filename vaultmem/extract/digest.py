@@ -39,7 +39,7 @@ _PICTURES = re.compile("[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
 
 
 class Note:
-    def __init__(self, digest: Digest) -> None:
+    def __init__(self, digest: Digest, context: Sequence[Turn] = ()) -> None:
         self._title, self._background, self._turns = digest.title, digest.background, digest.turns
         self._discussion = list(digest.discussion)
         self._tags = list(digest.tags)
@@ -48,6 +48,8 @@ class Note:
         self._conclusions = [line for line in digest.conclusions if line != self._last_outcome()]
         #: The agent's latest words. Only the last turn of an exchange is worth reading.
         self._replies: list[str] = []
+        #: What the agent said last, which a bare "yes" answers.
+        self._latest = context[-1].text if context and context[-1].role is Role.ASSISTANT else ""
 
     def open_before(self, turn: Turn) -> list[str]:
         """The items that are open when `turn` is said. Call it before `add`."""
@@ -62,6 +64,7 @@ class Note:
             self._open_exchange(turn.text)
         elif turn.text:
             self._replies.append(turn.text)
+        self._latest = turn.text if turn.role is Role.ASSISTANT else ""
         self._open_items = [item for item in self._open_items if item not in finished]
         for candidate in settled:
             self._settle(candidate)
@@ -84,6 +87,8 @@ class Note:
         ask = _joined(telling or said, 80, LONGEST_LINE * 2 // 3)
         if not ask:
             return
+        if not telling and (question := _closing_question(self._latest)):
+            ask = f"{shortened(headline(ask), 20)} ({question})"
         if telling and not self._background:
             self._title = _title(telling)
             self._background = _joined(said, LONGEST_BACKGROUND, LONGEST_BACKGROUND)
@@ -161,6 +166,13 @@ def _opening(text: str) -> Iterator[str]:
             yield from (line[first:last] for first, last in islice(sentence_spans(line), 5))
 
 
+def _closing_question(text: str) -> str:
+    line = _bare(text[-OPENING:].rstrip().rpartition("\n")[2])
+    if not line.endswith(("?", "？")):
+        return ""
+    return _joined([line[max(sentence_spans(line))[0] :]], 0, LONGEST_LINE // 2)
+
+
 def _bare(line: str) -> str:
     line = unbulleted(line).replace("**", "")
     return (line if line.isascii() else _PICTURES.sub("", line)).strip()
@@ -174,7 +186,8 @@ def _is_smalltalk(sentence: str) -> bool:
 
 def _is_idle(line: str) -> bool:
     ask, _, outcome = line.partition(ARROW)
-    return len(outcome) < 40 and _is_smalltalk(ask)
+    # With its paste left out, "look at this:" says nothing.
+    return (len(outcome) < 40 and _is_smalltalk(ask)) or (not outcome and ask[-1:] in ":：")
 
 
 def _cue(name: str, sentence: str) -> re.Match[str] | None:
@@ -193,7 +206,7 @@ def _joined(said: Iterable[str], enough: int, limit: int) -> str:
         # The lines of a list end in no full stop.
         gap = "" if not line or line[-1] in "。！？～：" else " " if line[-1] in ".!?:…," else "; "
         line += gap + sentence
-        if _size(line) >= enough:
+        if _size(line) >= enough and line[-1] not in ":：":
             break
     return shortened(line, limit).replace(ARROW, " -> ")
 
@@ -205,7 +218,11 @@ def _outcome(text: str) -> str:
         for sentence in _opening(text[:OPENING])
         if not (_is_smalltalk(sentence) or _cue("working", sentence) or sentence[-1] in "?？")
     )
-    return _joined(reports, 70, LONGEST_LINE).rstrip(":：")
+    line = _joined(reports, 70, LONGEST_LINE)
+    if not line.endswith((":", "：")):
+        return line
+    # What "try this:" announces is code or a table, which a note leaves out.
+    return line[: max(sentence_spans(line))[0]].rstrip() or line.rstrip(":：")
 
 
 def _left_open(text: str) -> list[str]:

@@ -22,7 +22,7 @@ _GAP = re.compile(r"\n[ \t\r]{0,80}\n")
 _WORD = re.compile(r"\S")
 _COLON = re.compile(r":(?= )|：")
 _OUTPUT = re.compile(r"\s{0,8}[$❯%\[\w]")
-_BULLET = re.compile(r"[ \t]{0,8}(?:[-*•]|\d{1,2}[.)]|[A-Ea-e][.)])[ \t]+|\d{1,2}、|[A-E]、")
+_BULLET = re.compile(r"[ \t]{0,8}(?:[-*•]|\d{1,2}[.)]|\(?[A-Ea-e1-5][.)])[ \t]+|\d{1,2}、|[A-E]、")
 _MACHINE_LINE = re.compile(
     r"""\s{0,8}(?:[>|$%❯⎿│×✖✓✔━]|//|/\*|\#!|@@|\+\+\+|---|[{}]
     |\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d
@@ -157,7 +157,7 @@ def sentences(text: str, lines: Iterable[tuple[int, int]], sign: str = "") -> It
         bullet = _BULLET.match(text, start, end)
         at = bullet.end() if bullet else start
         line = text[at:end]
-        mark = bullet[0].strip() if bullet else ""
+        mark = bullet[0].strip(" \t(") if bullet else ""
         plain, follows = cues.plain(line), False
         for begin, stop in sentence_spans(plain):
             language = cues.of_text(line[begin:stop])

@@ -11,7 +11,15 @@ from msgspec.structs import replace
 
 from vaultmem.cues.topics import rivals
 from vaultmem.memory import Candidate, Claim, Memory, MemoryType, Origin, Status
-from vaultmem.reconcile.compare import CLOSE, VERY_CLOSE, Bearing, bearing, closeness, restates
+from vaultmem.reconcile.compare import (
+    CLOSE,
+    VERY_CLOSE,
+    Bearing,
+    adds_to,
+    bearing,
+    closeness,
+    restates,
+)
 from vaultmem.reconcile.lookup import Lookup
 from vaultmem.reconcile.stance import Stance, content, stance
 from vaultmem.words import fold
@@ -120,11 +128,12 @@ def _grounds(later: Claim, new: Stance, earlier: Claim, old: Stance) -> Bearing:
         return grounds
     # Many rules hold for one subject at once, so only plain words of change retire a rule.
     is_rule = earlier.type in (MemoryType.CONVENTION, MemoryType.PREFERENCE)
-    worded = stance(later.title, later.detail).changes
-    if is_rule and not worded:
+    worded = stance(later.title, later.detail)
+    if is_rule and not worded.changes:
         return Bearing.NONE
-    # "Orders are sharded by customer" adds to "orders live in PostgreSQL": it names no other place.
-    adds = not worded and old.particulars - new.mentioned and not new.particulars - old.mentioned
+    adds = not worded.reverses and adds_to(new, old)
+    if adds and new.mentioned & old.mentioned <= set(old.subject):
+        return Bearing.NONE
     # Outside a conversation, nothing but the words themselves says what it is about.
     needed = CLOSE if later.session and not (is_rule or adds) else VERY_CLOSE
     return grounds if closeness(new, old) >= needed else Bearing.NONE

@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import IntEnum
 from itertools import pairwise
 
-from vaultmem.cues.topics import rivals
+from vaultmem.cues.topics import is_tool, rivals
 from vaultmem.reconcile.stance import Stance, subject_terms
 
 #: The closeness at which two statements are taken to be about one thing.
@@ -18,7 +18,7 @@ class Bearing(IntEnum):
     """The grounds for thinking that a later statement replaces an earlier one, weakest first."""
 
     NONE = 0
-    #: It gives the same job to something else, though both might do it.
+    #: It makes an exception, or gives the same job to something else, though both might do it.
     COMPETES = 1
     #: It is a change of course, and is about the same thing.
     SAME_SUBJECT = 2
@@ -47,21 +47,40 @@ def restates(new: Stance, old: Stance) -> bool:
 
 def bearing(new: Stance, old: Stance) -> Bearing:
     """The grounds on which `new` replaces `old`."""
-    if _contradicts(new, old):
-        return Bearing.CONTRADICTS
-    if _names_differ(new, old):
+    if new.besides and not (new.negative or new.changes or old.negative):
         return Bearing.NONE
+    if _contradicts(new, old):
+        # A thing can well happen on two days.
+        sure = new.kind != "day" or new.changes or new.negative != old.negative
+        return Bearing.CONTRADICTS if sure else Bearing.COMPETES
+    if _names_differ(new, old) or _are_siblings(new.job, old.job):
+        return Bearing.NONE
+    if _excepts(new, old):
+        return Bearing.COMPETES
     if _gives_up(new, old):
-        return Bearing.GIVES_UP
+        return Bearing.COMPETES if _is_narrower(new.job, old.job) else Bearing.GIVES_UP
     differs = new.chosen - old.mentioned and old.chosen - new.chosen
     if new.job and old.job and not (new.negative or old.negative):
-        if new.job == old.job and differs:
+        if set(new.job) == set(old.job) and differs:
             return Bearing.GIVES_UP if new.changes else Bearing.COMPETES
-        if not new.job & old.job:
+        if set(new.job).isdisjoint(old.job):
             return Bearing.NONE
-    if new.changes and differs and closeness(new, old) >= CLOSE:
-        return Bearing.SAME_SUBJECT
+    if (
+        new.changes
+        and differs
+        and not _differ_in_subject(new, old)
+        and closeness(new, old) >= CLOSE
+    ):
+        return Bearing.COMPETES if _is_narrower(new.job, old.job) else Bearing.SAME_SUBJECT
     return Bearing.NONE
+
+
+def adds_to(new: Stance, old: Stance) -> bool:
+    """That orders are sharded adds to "orders live in PostgreSQL": it names no other place."""
+    theirs, ours = old.particulars - new.mentioned, new.particulars - old.mentioned
+    # A number is no rival to a tool.
+    names = [term for term in ours if not (term[0].isdigit() and any(map(is_tool, theirs)))]
+    return bool(theirs) and not names
 
 
 def closeness(new: Stance, old: Stance) -> float:
@@ -86,11 +105,47 @@ def _contradicts(new: Stance, old: Stance) -> bool:
         return bool(new.said and (new.negative != old.negative or flipped))
     if new.negative or old.negative:
         return False
-    if new.setting and new.setting == old.setting:
+    if new.setting and (new.kind, new.setting) == (old.kind, old.setting):
         return new.numbers != old.numbers or new.said != old.said
     ours, theirs = new.chosen - old.chosen, old.chosen - new.chosen
-    same_job = new.job == old.job and (new.job or not subject_terms(new.chosen & old.chosen))
-    return bool(same_job and rivals(ours) & theirs and (new.job or len(ours) + len(theirs) == 2))
+    if set(new.job) != set(old.job) or not rivals(ours) & theirs:
+        return False
+    # "The database is MySQL" leaves room for no other, and "the importer reads YAML" does.
+    only_subject = subject_terms(new.chosen & old.chosen) <= set(new.subject)
+    return bool(new.job) or (only_subject and len(ours) + len(theirs) == 2)
+
+
+def _excepts(new: Stance, old: Stance) -> bool:
+    """Say whether `new` takes a part out of what `old` says of the whole."""
+    whole = frozenset(old.said)
+    if whole and whole < set(new.said):
+        flipped = new.negative != old.negative and not new.contrasts and new.core == whole
+        allowed = old.negative and new.permits and not new.negative
+        return flipped or allowed or (new.partial and not old.partial)
+    # "We moved the docs site to pnpm" may or may not be the end of Yarn.
+    is_bare = len(whole) == 1 and not old.negative and whole <= rivals(new.chosen) - new.dropped
+    return is_bare and (new.partial or (new.changes and new.scoped and whole.isdisjoint(new.job)))
+
+
+def _is_narrower(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
+    """Archived orders are some of the orders."""
+    return 0 < len(theirs) < len(ours) and ours[-len(theirs) :] == theirs
+
+
+def _are_siblings(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
+    """Frontend tests are not backend tests."""
+    differ = set(ours) - set(theirs) and set(theirs) - set(ours)
+    return bool(differ) and ours[-1] == theirs[-1]
+
+
+def _differ_in_subject(new: Stance, old: Stance) -> bool:
+    shared = subject_terms(new.mentioned & old.mentioned)
+    if all(map(is_tool, shared)) and not (new.numbers and old.numbers):
+        return True
+    ours = subject_terms(frozenset(new.subject)) - old.mentioned
+    theirs = subject_terms(frozenset(old.subject)) - new.mentioned
+    # Order emails are a kind of email, and no kind of order.
+    return bool(ours and old.subject and (theirs or new.subject[-1] in ours))
 
 
 def _names_differ(new: Stance, old: Stance) -> bool:
@@ -117,8 +172,9 @@ def _gives_up(new: Stance, old: Stance) -> bool:
     # Leaving Redis for the queue says nothing of Redis for sessions, but leaving Redis does.
     replacement = new.chosen & new.particulars
     sweeping = not subject_terms(new.chosen - replacement) and len(replacement) <= 3
+    is_bare = not theirs and not old.job
     if new.changes:
-        return bool(ours & theirs) or (wholly and (sweeping or len(named) > 1 or not theirs))
+        return bool(ours & theirs) or (wholly and (sweeping or len(named) > 1 or is_bare))
     if not (named and new.rejected >= named == turned_down):
         return False
     # "Never log tokens" takes nothing from "log requests as JSON".

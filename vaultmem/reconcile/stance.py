@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from vaultmem import cues
 from vaultmem.cues import LONGEST_SENTENCE, Cues
-from vaultmem.cues.topics import is_tool, unified
+from vaultmem.cues.topics import is_tool, topics, unified
 from vaultmem.words import STOP_WORDS, is_unspaced
 
 _NUMBER = re.compile(r"\d+(?:[.:]\d+)*")
@@ -42,9 +42,21 @@ class Stance(Struct, frozen=True):
     changes: bool
     partial: bool
     unsure: bool
+    #: Its words of change say more than "now".
+    reverses: bool
+    #: It allows something, or names one of several: "we also support MySQL".
+    permits: bool
+    besides: bool
     #: In "use Redis for sessions", the job is sessions.
-    job: frozenset[str]
-    #: The title with its one measured value left out, if it has one.
+    job: tuple[str, ...]
+    #: The job is one of the tool's jobs, and not its kind, as "package manager" is.
+    scoped: bool
+    #: In "refresh tokens expire after a day", the subject is refresh tokens.
+    subject: tuple[str, ...]
+    #: The terms without a closing "on release branches".
+    core: frozenset[str]
+    #: The kind of value that it gives, such as a duration, and the terms around that value.
+    kind: str
     setting: tuple[str, ...]
 
 
@@ -82,7 +94,10 @@ def _refusals(text: str) -> list[tuple[str, str]]:
     text = text[:LONGEST_SENTENCE]
     language, plain = cues.of_text(text), cues.plain(text)
     found = []
-    for marker in language["turns_down"].find_all(plain):
+    markers = language["turns_down"].find_all(plain)
+    if (leaves := language["leaves"].find_all(plain)) and language["change"].find(plain):
+        markers += leaves
+    for marker in markers:
         end = marker.end() + _scope_end(language, plain[marker.end() : marker.end() + 80])
         found.append((marker[0], text[marker.end() : end].strip()))
     for marker in language["turned_down"].find_all(plain):
@@ -108,6 +123,10 @@ def stance(title: str, detail: str = "") -> Stance:
     )
     chosen = frozenset(said) - rejected - {*content(" ; ".join(marker for marker, _ in against))}
     dropped = rejected.union(content(" ; ".join(given_up(detail)))) - chosen if detail else rejected
+    changes = language["change"].find_all(whole)
+    job = _named_part(language["frame"].find(plain), title)
+    scope = language["scope"].find(plain)
+    kind, setting = _setting(language, title, plain)
     return Stance(
         said=tuple(said),
         chosen=chosen,
@@ -120,11 +139,18 @@ def stance(title: str, detail: str = "") -> Stance:
         contrasts=bool(language["contrast"].find(plain)),
         directed=bool(language["direction"].find(plain)),
         numbers=tuple(_NUMBER.findall(title)),
-        changes=bool(language["change"].find(whole)),
+        changes=bool(changes),
         partial=bool(language["partial"].find(plain)),
         unsure=bool(language["doubt"].find(plain)),
-        job=_job(language, title, plain),
-        setting=_setting(language, title, plain),
+        reverses=any(not language["recent"].find(found[0]) for found in changes),
+        permits=bool(language["permits"].find(plain)),
+        besides=bool(language["besides"].find(plain)),
+        job=tuple(content(job)),
+        scoped=bool(content(job)) and not {*topics(job)} & {*topics(title.replace(job, " "))},
+        subject=tuple(content(_named_part(language["subject"].find(plain), title))),
+        core=frozenset(content(title[: scope.start()]) if scope else said),
+        kind=kind,
+        setting=setting,
     )
 
 
@@ -143,27 +169,21 @@ def _scope_end(language: Cues, rest: str) -> int:
     return min((end.start() for end in ends if end), default=len(rest))
 
 
-def _job(language: Cues, title: str, plain: str) -> frozenset[str]:
-    frame = language["frame"].find(plain)
-    for name, found in frame.groupdict().items() if frame else ():
-        if frame and found and name.startswith("job"):
-            return frozenset(content(title[slice(*frame.span(name))]))
-    return frozenset()
+def _named_part(found: re.Match[str] | None, title: str) -> str:
+    return title[slice(*found.span(found.lastgroup))] if found and found.lastgroup else ""
 
 
-def _setting(language: Cues, title: str, plain: str) -> tuple[str, ...]:
+def _setting(language: Cues, title: str, plain: str) -> tuple[str, tuple[str, ...]]:
     """In "service 12 listens on port 8012", 8012 is a value and 12 is part of a name."""
     if language["version"].find(plain):
-        return (*content(_NUMBER.sub(" ", title)), "")
-    for number in reversed(list(_NUMBER.finditer(plain))[-3:]):
-        before = title[: number.start()]
-        link = language["before_value"].find(plain[: number.start()][-20:])
-        # A number that follows the first word is a name: "port 8012 is taken".
-        if link and content(before[: len(before) - len(link[0])]):
-            measure = language["measure"].search(plain, number.start(), number.end() + 20)
-            end = measure.end() if measure and measure.start() == number.start() else number.end()
-            return (*content(before), "", *content(title[end:]))
-    return ()
+        return "version", (*content(_NUMBER.sub(" ", title)), "")
+    for found in language["value"].find_all(plain)[-1:]:
+        kind = found.lastgroup or ""
+        start, end = found.span(kind)
+        # What a statement opens with is a name: "port 8012 is taken".
+        if kind == "name" or content(title[: found.start()]):
+            return kind, (*content(title[:start]), "", *content(title[end:]))
+    return "", ()
 
 
 @cache

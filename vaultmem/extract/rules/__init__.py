@@ -16,7 +16,7 @@ __all__ = ["Rules", "stated_candidate"]
 
 class Rules:
     def summarize(self, request: Request) -> Summary:
-        note = Note(request.digest)
+        note = Note(request.digest, request.context)
         stored = [m for m in request.known if m.type is MemoryType.TODO and m.is_active]
         open_items = OpenItems(memory.title for memory in stored)
         for turn in request.context:

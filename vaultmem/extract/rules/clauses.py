@@ -37,6 +37,9 @@ class Mood(Enum):
     STORY = auto()
 
 
+ASIDES = (Mood.QUESTION, Mood.UNREAL, Mood.TEMPORARY)
+
+
 class Thought:
     """Neighbouring clauses with one mood."""
 
@@ -91,6 +94,11 @@ def thoughts(sentence: Sentence) -> list[Thought]:
     waiting: list[Sentence] = []
     for clause in clauses:
         before = found[-1].mood if found and not _turns_away((waiting or [clause])[0]) else None
+        if found and not waiting and clause.has("verdict"):
+            # "That's settled" shows that the thought before it was a claim.
+            found[-1].mood = found[-1].mood if found[-1].mood in ASIDES else Mood.CLAIM
+            found[-1].clauses.append(clause)
+            continue
         mood = _mood(clause, before)
         leans = not clause.text or (mood is not Mood.UNREAL and clause.has("condition"))
         if leans and clause is not clauses[-1]:
@@ -135,6 +143,12 @@ def is_firm(clause: Thought | Sentence) -> bool:
     return any(map(clause.has, ("lasting", "decided", "rule", "preference")))
 
 
+def is_recent(clause: Sentence) -> bool:
+    """Say whether its only word of change is "now"."""
+    change = clause.has("change")
+    return bool(change and clause.cues["recent"].find(change[0]))
+
+
 def is_particular(claim: Thought | Sentence) -> bool:
     named = (_PARTICULAR if claim.cues.spaced else _LATIN).search(claim.text)
     return bool(named or claim.has("measure"))
@@ -158,10 +172,15 @@ def _mood(clause: Sentence, before: Mood | None) -> Mood:
         return Mood.TEMPORARY
     if is_firm(claim) or has("todo"):
         return Mood.CLAIM
-    if change := has("change"):
+    change = has("change")
+    if change and is_recent(claim) and has("trouble"):
+        return Mood.TROUBLE
+    if change and has("own_move") and not names_tool(claim.text):
+        return Mood.STORY
+    if change:
         # "Move orders to PostgreSQL" changes course, and "add a test now" does not.
         named = change.start() < 12 and (is_particular(claim) or names_tool(claim.text))
-        if has("personal") and not named and change[0].startswith("now"):
+        if has("personal") and not named and is_recent(claim):
             return Mood.STORY
         return Mood.CLAIM if named or has("choice") or not has("task") else Mood.CHORE
     if has("past"):

@@ -19,7 +19,11 @@ _FOR = {"quirk": 2, "constraint": 1, "outside": 1, "consequence": 1}
 def lesson(text: str) -> Finding | None:
     """The lasting cause that a reply to a report of trouble gives, if it gives one."""
     text = text[:OPENING]
-    if not cues.of_text(text)["lesson"].find(cues.lowered(text)):
+    language, lowered = cues.of_text(text), cues.lowered(text)
+    # A reply that opens with "done" describes the agent's own work.
+    if language["all_done"].find(lowered) and not language["diagnosis"].find(lowered):
+        return None
+    if not language["lesson"].find(lowered):
         return None
     said = [each for each in sentences(text, spoken_lines(text), "lesson") if not each.listed]
     weights = [_weight(sentence) for sentence in said]

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from itertools import groupby
+from itertools import groupby, pairwise
 
+from vaultmem import cues
 from vaultmem.cues import LONGEST_SENTENCE
+from vaultmem.cues.topics import topics
 from vaultmem.extract.spoken import Sentence, sentences, sentences_of, spoken_lines
 from vaultmem.extract.wording import Finding, shortened, title_and_detail, with_topic
 from vaultmem.memory import MemoryType
@@ -14,26 +16,25 @@ from vaultmem.reconcile.stance import content, subject_of
 #: A proposal that is being answered stands in the last lines of the agent's turn.
 CLOSING = 2000
 
+_HOUSEKEEPING = frozenset({"testing", "docs", "git", "style"})
 _PLACES = ("first", "second", "third", "fourth", "fifth")
 _LABEL = re.compile(
     r"(?:(?:option|approach|plan|方案|选项) ?([1-5a-e一二三四五])\W|([1-5a-e])[.)][* ])\W{0,3}"
 )
 
 
-def closing_sentences(text: str) -> list[Sentence]:
+def closing_sentences(text: str, size: int = CLOSING) -> list[Sentence]:
     lines = list(spoken_lines(text))
-    since = lines[-1][1] - CLOSING if lines else 0
+    since = lines[-1][1] - size if lines else 0
     return list(sentences(text, [(max(start, since), end) for start, end in lines if end > since]))
-
-
-def invites_answer(text: str) -> bool:
-    ending = text[-200:]
-    return "?" in ending or "？" in ending
 
 
 def open_question(text: str) -> str:
     """The choice that the agent's turn ends by asking for, such as "Where should uploads go"."""
-    last = closing_sentences(text[-300:])[-1:] if text.rstrip().endswith(("?", "？")) else []
+    ending = text[-300:].rstrip()
+    last = (
+        closing_sentences(ending.rpartition("\n")[2])[-1:] if ending.endswith(("?", "？")) else []
+    )
     asks_choice = last and last[0].has("choosing") and subject_of(last[0].text)
     return last[0].text.rstrip("?？") if asks_choice and len(last[0].text) < 100 else ""
 
@@ -45,20 +46,27 @@ def answer_to(proposed: str, asked: str, text: str, reply: Sentence) -> Finding 
     """
     pick = reply.opens_with("pick")
     refuses = reply.opens_with("refusal")
-    if not (pick or refuses or reply.opens_with("assent")):
+    assents = pick or refuses or reply.opens_with("assent")
+    if not (assents or (len(reply.text) < 30 and proposed.rstrip().endswith(("?", "？")))):
         return None
     if reply.asks or reply.has("musing") or reply.has("temporary"):
         return None
-    offered = closing_sentences(proposed)
-    chosen = _picked(offered, reply, pick) if pick else _offered(offered)
-    if not chosen or not (pick or refuses or _is_firm(reply, offered, chosen[0])):
+    offered = closing_sentences(proposed, CLOSING if pick else CLOSING // 3)
+    named = [] if pick or refuses else _named(offered, reply)
+    picks = bool(pick or named)
+    chosen = _picked(offered, reply, pick) if pick else named
+    if assents and not picks:
+        chosen = _offered(offered, reply)
+    if not chosen or not (picks or refuses or _is_firm(reply, offered, chosen[0])):
         return None
     first = chosen[0]
     reverses = any(sentence.has("change") or sentence.has("turns_down") for sentence in chosen[:1])
+    # A proposal that answers a complaint takes the place of what was complained of.
+    reverses |= bool(cues.of_text(asked)["trouble"].find(cues.plain(asked[:LONGEST_SENTENCE])))
     if lead := _LABEL.match(first.plain) or first.has("offer_lead"):
         first.skip(lead.end())
     claim = first.text.rstrip("?？吗 ")
-    if len(content(claim)) < (1 if pick else 2):
+    if len(content(claim)) < (1 if picks else 2):
         return None
     topic = _topic(offered, asked, first)
     if topic and not set(content(topic)) <= set(content(claim)):
@@ -89,7 +97,35 @@ def _picked(offered: list[Sentence], reply: Sentence, pick: re.Match[str]) -> li
         return []
     options = [line for line in lines if line[0].listed]
     options = options or [[each] for each in offered if each.has("option") or each.has("offer")]
+    options = options if len(options) > 1 else [[each] for each in _alternatives(offered)]
     return options[place] if len(options) > max(place, 1) else []
+
+
+def _named(offered: list[Sentence], reply: Sentence) -> list[Sentence]:
+    """The one of two alternatives that the reply repeats a word or two of."""
+    terms = subject_of(reply.text)
+    named = [each for each in _alternatives(offered) if terms and terms <= subject_of(each.text)]
+    is_design = len(named) == 1 and named[0].has("design") and not named[0].has("errand")
+    return named if is_design else []
+
+
+def _alternatives(offered: list[Sentence]) -> list[Sentence]:
+    """The two sides of a closing "should I use RabbitMQ or SQS for the queue"."""
+    for sentence in reversed(offered[-3:]):
+        if not (either := sentence.has("either")):
+            continue
+        lead = sentence.has("offer_lead")
+        start = max(lead.end() if lead else 0, sentence.plain.rfind(":", 0, either.start()) + 1)
+        text = sentence.text.rstrip("?？.。")
+        first, second = text[start : either.start()].strip(), text[either.end() :].strip()
+        # Without a comma, both share the verb before them and the purpose after them.
+        if sentence.cues.spaced and " " in first and not first.endswith(","):
+            scope = sentence.cues["scope"].find(cues.plain(second))
+            if len(second[: scope.start() if scope else None].split()) == 1:
+                purpose = second[scope.start() :] if scope else ""
+                first, second = f"{first} {purpose}", f"{first.rpartition(' ')[0]} {second}"
+        return [Sentence(each, cues.plain(each), sentence.start) for each in (first, second)]
+    return []
 
 
 def _mark(sentence: Sentence) -> str:
@@ -105,14 +141,26 @@ def _place(reply: Sentence, name: str) -> int:
     return next((at for at, cue in enumerate(_PLACES) if reply.cues[cue].find(name)), -1)
 
 
-def _offered(offered: list[Sentence]) -> list[Sentence]:
+def _offered(offered: list[Sentence], reply: Sentence) -> list[Sentence]:
     """The last proposal of a way to do things. An offer to do a chore is none."""
-    for sentence in reversed(offered[-6:]):
+    for before, sentence in reversed(list(pairwise([None, *offered]))[-6:]):
         if len(sentence.text) > LONGEST_SENTENCE or not (offer := sentence.has("offer")):
             continue
         rest = sentence.plain[offer.end() :].lstrip()
-        errand = sentence.cues["errand"].find(rest) and not sentence.has("lasting")
-        if not errand and sentence.cues["design"].find(rest) and len(content(rest)) > 1:
+        advised = sentence.cues["advice"].find(offer[0])
+        if advised and not subject_of(rest):  # "I recommend this one."
+            return [before] if before and before.line == sentence.line else []
+        # "I could add a gateway" is a design if the person weighs it; "shall I" asks for leave.
+        weighed = reply.opens_with("approval") and not sentence.asks
+        weighed = weighed and _HOUSEKEEPING.isdisjoint(topics(rest))
+        if sentence.asks and sentence.has("either"):  # "Yes" does not say which.
+            return []
+        errand = sentence.cues["errand"].find(rest) and not (weighed or sentence.has("lasting"))
+        if (
+            not errand
+            and (advised or sentence.cues["design"].find(rest))
+            and len(content(rest)) > 1
+        ):
             return [sentence]
     return []
 

@@ -12,7 +12,7 @@ from vaultmem import cues
 from vaultmem.cues import LONGEST_SENTENCE
 from vaultmem.cues.topics import topics
 from vaultmem.extract.rules.lessons import lesson
-from vaultmem.extract.rules.proposals import answer_to, invites_answer, open_question
+from vaultmem.extract.rules.proposals import answer_to, open_question
 from vaultmem.extract.rules.requests import requested
 from vaultmem.extract.rules.statements import Setting, stated
 from vaultmem.extract.rules.weighing import type_of
@@ -56,21 +56,20 @@ def _from_person(text: str, asked: str, proposed: str, reply: str) -> Iterator[F
     said = list(sentences(text, lines, "standing" if skim else ""))
     if not said:
         return
-    language, opening = cues.of_text(reply), cues.plain(reply)
     setting = Setting(
         specification=specification,
-        answering=invites_answer(proposed),
+        proposed=proposed,
+        reply=reply,
         question=open_question(proposed),
-        diagnosed=bool(language["diagnosis"].find(opening)),
-        confirmed=bool(language["confirmation"].find(opening)),
-        replaced=bool(language["replacement"].find(opening)),
     )
     free = 0
     if proposed and not skim and (answer := answer_to(proposed, asked, text, said[0])):
         answer.reverses |= setting.replaced and not answer.minor
         yield answer
         setting = replace(setting, question="")
-        free = int(not answer.minor and len(subject_of(said[0].text)) < 5)
+        free = int(
+            not answer.minor and (len(subject_of(said[0].text)) < 5 or len(said[0].text) < 20)
+        )
     for taken, requests in list(requested(text, said)):
         yield from stated(text, said[free : taken.start], setting)
         yield from requests

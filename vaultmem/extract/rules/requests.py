@@ -28,6 +28,8 @@ def requested(text: str, said: list[Sentence]) -> Iterator[tuple[range, list[Fin
 
 def _request_at(text: str, said: list[Sentence], at: int, free: int) -> tuple[range, list[Finding]]:
     sentence = said[at]
+    if at and _limits(said[at - 1]):
+        return range(0), []
     introduces = text[sentence.end - 1] in ":："
     explicit = _strip_request(sentence)
     if introduces and (explicit or sentence.has("house_rules")):
@@ -53,6 +55,12 @@ def _request_at(text: str, said: list[Sentence], at: int, free: int) -> tuple[ra
     finding = _finding(text, group)
     finding.quote = text[said[taken.start].start : said[taken.stop - 1].end]
     return taken, [finding]
+
+
+def _limits(before: Sentence) -> bool:
+    """Say whether it is no more than a "just for this run," before a request."""
+    is_phrase = before.text.endswith((",", "，")) and len(before.text.encode()) < 24
+    return is_phrase and bool(before.has("temporary")) and not before.has("task")
 
 
 def _strip_request(sentence: Sentence) -> bool:

@@ -3,11 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from vaultmem.extract.rules.clauses import Mood, Thought, is_firm, is_particular, thoughts
+from vaultmem import cues
+from vaultmem.cues.topics import names_tool
+from vaultmem.extract.rules.clauses import (
+    ASIDES,
+    Mood,
+    Thought,
+    is_firm,
+    is_particular,
+    is_recent,
+    thoughts,
+)
 from vaultmem.extract.rules.weighing import ENOUGH, evidence, is_open_item, type_of
 from vaultmem.extract.spoken import Sentence
 from vaultmem.extract.wording import Finding, title_and_detail, with_topic
@@ -18,7 +29,7 @@ from vaultmem.reconcile.stance import content, stance, subject_of
 LONGEST_PASSAGE = 360
 
 _NEVER = -99
-_ASIDE = (Mood.QUESTION, Mood.UNREAL, Mood.TEMPORARY)
+_NORMS = ("obligation", "prohibition", "limit", "adjust", "warning")
 _TALK = (Mood.STORY, Mood.TROUBLE)
 
 
@@ -27,20 +38,50 @@ class Setting(Struct, frozen=True, kw_only=True):
 
     #: It is a task's specification, whose musts and nevers end with the task.
     specification: bool = False
-    #: The agent had just asked or proposed something.
-    answering: bool = False
+    #: The agent's turn before it, and how the one after it opens.
+    proposed: str = ""
+    reply: str = ""
     #: What the agent had asked to know, such as "where should uploads go".
     question: str = ""
-    #: The agent went on to look for a fault, so the turn described one.
-    diagnosed: bool = False
-    #: The agent took it as settled.
-    confirmed: bool = False
-    #: The agent went on to replace or remove something.
-    replaced: bool = False
+
+    @property
+    def answering(self) -> bool:
+        """The agent had just asked or proposed something."""
+        ending = self.proposed[-200:]
+        return "?" in ending or "？" in ending
+
+    @property
+    def diagnosed(self) -> bool:
+        """The agent went on to look for a fault, so the turn described one."""
+        return _shows("diagnosis", self.reply)
+
+    @property
+    def confirmed(self) -> bool:
+        """The agent took it as settled."""
+        return _shows("confirmation", self.reply)
+
+    @property
+    def backed(self) -> bool:
+        """Nothing suggests that the agent took it for a report."""
+        return not self.reply or self.confirmed or self.replaced or self.answering
+
+    @property
+    def replaced(self) -> bool:
+        """The agent went on to replace or remove something."""
+        return _shows("replacement", self.reply)
+
+
+@lru_cache(8)
+def _shows(cue: str, reply: str) -> bool:
+    return bool(cues.of_text(reply)[cue].find(cues.plain(reply)))
 
 
 def stated(text: str, sentences: list[Sentence], setting: Setting) -> Iterator[Finding]:
     """The lasting claims in a run of sentences of `text`."""
+    if setting.specification:
+        # The sentence after a rule may give its reason.
+        signs = [False, *(each.has("standing") for each in sentences)]
+        sentences = [each for at, each in enumerate(sentences) if signs[at] or signs[at + 1]]
     passage: list[Thought] = []
     for thought in (each for sentence in sentences for each in thoughts(sentence)):
         if passage and (thought.opens_with("shift") or thought.line != passage[0].line):
@@ -71,9 +112,15 @@ def _claims(text: str, passage: list[Thought], setting: Setting) -> Iterator[Fin
         if finding := _finding(text, lead, group, question):
             finding.minor = minor
             finding.type = MemoryType.TODO if todo else finding.type
-            finding.reverses = not todo and (setting.replaced or _changes_course(lead, group))
+            finding.reverses = not todo and (
+                _is_replaced(group[0], setting) or _changes_course(lead, group)
+            )
             yield finding
         at, free = (at + 1, free) if minor else (stop, stop)
+
+
+def _is_replaced(claim: Thought, setting: Setting) -> bool:
+    return setting.replaced or (claim.has("measure") and _shows("adjusted", setting.reply))
 
 
 def _is_todo(passage: list[Thought], at: int) -> bool:
@@ -92,11 +139,16 @@ def _answers(passage: list[Thought], at: int, setting: Setting) -> bool:
 def _weight(passage: list[Thought], at: int, setting: Setting) -> int:
     claim = passage[at]
     earlier, later = passage[max(0, at - 4) : at], passage[at + 1 : at + 4]
-    if claim.mood in _ASIDE or any(each.opens_with("retraction") for each in later[:2]):
+    if claim.mood in ASIDES or any(each.opens_with("retraction") for each in later[:2]):
         return _NEVER
     if (claim.mood is not Mood.STORY or claim.has("later")) and _is_todo(passage, at):
         return ENOUGH + 1 if claim.has("todo") or not setting.specification else _NEVER
+    if claim.clauses[0].has("verdict"):
+        return _NEVER
     if claim.mood is not Mood.CLAIM or (setting.specification and not claim.has("standing")):
+        return _NEVER
+    # To turn down what the agent proposed leaves things as they were.
+    if not at and claim.has("declines") and not is_firm(claim) and not claim.has("change"):
         return _NEVER
     # The musts that follow "add refunds" describe that task.
     if claim.has("obligation") and not claim.has("standing") and _follows_chore(claim, earlier):
@@ -106,15 +158,20 @@ def _weight(passage: list[Thought], at: int, setting: Setting) -> int:
     if leads and (claim.has("regret") or not stance(claim.text).chosen):
         return _NEVER
     weight = evidence(claim) + ENOUGH * _answers(passage, at, setting)
+    if weight < 0 and not later:
+        return _NEVER
     if later and len(later[0].text) < 40:
         weight += 2 * (later[0].has("lasting") or later[0].has("decided"))
     # What is said just before a change of course is the reason for it.
-    marked = is_firm(claim) or claim.has("choice") or claim.has("change")
+    changes = any(each.has("change") and not is_recent(each) for each in claim.clauses)
+    marked = is_firm(claim) or claim.has("choice") or changes
     if not marked and any(map(_takes_over, later)):
         weight -= 2
     # And what is said just after a complaint is its remedy.
     if any(each.mood is Mood.TROUBLE for each in earlier[-2:]) and not setting.diagnosed:
         weight += claim.has("obligation") or setting.replaced
+    if not _answers(passage, at, setting):
+        weight -= _doubts(claim, setting, marked=marked)
     moods = {each.mood for each in (*earlier, *later) if each.shares_sentence(claim)}
     if Mood.TEMPORARY in moods:
         weight -= 2
@@ -128,8 +185,19 @@ def _weight(passage: list[Thought], at: int, setting: Setting) -> int:
     return weight + (claim.has("choice") or (claim.has("change") and not explained))
 
 
+def _doubts(claim: Thought, setting: Setting, *, marked: bool) -> int:
+    """The points against a claim that may only describe how things look today."""
+    if claim.has("habitual") and not (setting.backed or claim.has("lasting")):
+        return 5
+    if marked or any(map(claim.has, _NORMS)) or names_tool(claim.text):
+        return 0
+    # A remark has no verb, and a description that the agent goes on to explain was a symptom.
+    unheeded = not (setting.backed or claim.opens_with("informing"))
+    return (not claim.has("stating")) + 3 * unheeded
+
+
 def _takes_over(thought: Thought) -> bool:
-    settles = any(map(thought.has, ("change", "lasting", "decided")))
+    settles = any(map(thought.has, ("change", "lasting", "decided", "rule")))
     names = len(subject_of(thought.text)) > 2 or is_particular(thought)
     return thought.mood is Mood.CLAIM and settles and names
 
@@ -140,15 +208,18 @@ def _follows_chore(claim: Thought, earlier: list[Thought]) -> bool:
 
 def _goes_on(first: Thought, thought: Thought, stands_alone: bool) -> bool:
     """Say whether `thought` gives the reason for the claim before it, or more of that claim."""
-    if thought.end - first.start > LONGEST_PASSAGE or thought.mood in _ASIDE:
+    if thought.end - first.start > LONGEST_PASSAGE or thought.mood in ASIDES:
         return False
     ours, theirs = subject_of(first.text), subject_of(thought.text)
     refers = thought.has("anaphor")
+    if thought.has("verdict"):
+        return True
     if thought.opens_with("addition") and not refers:
         return False
     if stands_alone:
         # Two short rules side by side are two rules, but a fragment belongs to its neighbour.
         fragment = not (is_firm(thought) or thought.has("choice") or thought.has("stating"))
+        fragment |= len(theirs) < 2 and not (is_particular(thought) or names_tool(thought.text))
         apart = is_firm(thought) and (is_firm(first) or first.has("choice"))
         related = thought.shares_sentence(first) or (ours & theirs and not apart)
         return bool(fragment or refers or related)
@@ -164,7 +235,7 @@ def _lead_in(earlier: list[Thought], claim: Thought) -> list[Thought]:
     leans = any(map(claim.has, ("anaphor", "change", "adjust", "lasting")))
     lead: list[Thought] = []
     for each in reversed(earlier):
-        if each.mood in _ASIDE or claim.end - each.start > LONGEST_PASSAGE:
+        if each.mood in ASIDES or claim.end - each.start > LONGEST_PASSAGE:
             break
         telling = each.mood in (Mood.TROUBLE, Mood.CLAIM) or (leans and each.mood is Mood.STORY)
         says = len(subject_of(each.text)) > 1 or each.has("change")

@@ -20,7 +20,7 @@ _WEIGHTS = {
     "change": 2,
     "choice": 2,
     "warning": 2,
-    "adjust": 1,
+    "adjust": 2,
     "general": 1,
     "limit": 1,
     "obligation": 1,
