@@ -58,6 +58,9 @@ def find(text: str, patterns: Sequence[str] = ()) -> list[Finding]:
     findings: list[Finding] = []
     line, counted = 1, 0
     for kind, start, end in sorted(spans, key=lambda span: span.start):
+        # A value may end at a bracket, but half of an earlier mark must not be left behind.
+        mark = text.find(MARK, max(0, end - len(MARK) + 1), end + len(MARK) - 1)
+        end = mark + len(MARK) if mark >= 0 else end
         if findings and start <= findings[-1].end:
             findings[-1] = findings[-1]._replace(end=max(end, findings[-1].end))
         else:

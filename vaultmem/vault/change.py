@@ -16,6 +16,10 @@ from vaultmem.vault.patch import Value, spell
 SUBJECT_LENGTH = 72
 
 
+class TooLarge(VaultmemError):
+    pass
+
+
 class Write(Struct, tag=True):
     path: str
     #: Redacted already.
@@ -51,7 +55,7 @@ class Change:
     def write(self, path: str, text: str) -> Change:
         is_note = path.startswith((f"{names.MEMORIES}/", f"{names.SESSIONS}/"))
         if is_note and len(text.encode(errors="replace")) > MAX_NOTE_BYTES:
-            raise VaultmemError("That text is over the limit of 2 MB a note.", "Shorten it.")
+            raise TooLarge("That text is over the limit of 2 MB a note.", "Shorten it.")
         self.operations.append(Write(path, text))
         return self
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
 from vaultmem.errors import VaultmemError
+from vaultmem.vault.content import MAX_NOTE_BYTES
 
 MAX_DEPTH = 20
 MAX_VALUES = 10_000
@@ -37,6 +38,8 @@ def decode(data: bytes) -> str:
         raise UnreadableNote("it is not UTF-8 text; save it as UTF-8", line) from None
     if "\0" in text:
         raise UnreadableNote("it is not UTF-8 text; save it as UTF-8")
+    if "\n" not in text and text.lstrip("\ufeff").startswith("---\r"):
+        raise UnreadableNote("its lines end in CR alone; save it with LF or CRLF")
     if line := conflict_line(data):
         raise UnreadableNote("it has a merge conflict", line)
     return text
@@ -84,23 +87,44 @@ def as_yaml(source: str) -> str:
     return _TAGS_BLOCK.sub(lambda found: re.sub(r"(?<!\w)#(?=\w)", " ", found[0]), source)
 
 
+class _Size(NamedTuple):
+    values: int = 0
+    characters: int = 0
+    depth: int = 0
+
+
 def _check_limits(source: str, first_line: int) -> None:
-    """Walk the parser's events, so that nothing past a limit is ever built."""
-    values = 0
-    anchored: dict[str | None, int] = {}
-    unclosed: list[tuple[str | None, int]] = []
+    """Walk the parser's events, so that nothing past a limit is ever built. Aliases count whole."""
+    values = characters = 0
+    anchored: dict[str | None, _Size] = {}
+    # For each open collection: its anchor, the counts before it, and its deepest child so far.
+    unclosed: list[tuple[str | None, _Size]] = []
     for event in yaml.parse(source, Loader=_LOADER):
+        size = _Size()
         if isinstance(event, yaml.ScalarEvent):
-            values += 1
+            size = anchored[event.anchor] = _Size(1, len(event.value))
         elif isinstance(event, yaml.AliasEvent):
-            values += anchored.get(event.anchor, 1)
+            size = anchored.get(event.anchor, _Size(1))
         elif isinstance(event, yaml.CollectionStartEvent):
-            unclosed.append((event.anchor, values))
-            values += 1
+            unclosed.append((event.anchor, _Size(values, characters)))
+            size = _Size(1)
         elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = unclosed.pop()
-            anchored[anchor] = values - before
-        if len(unclosed) > MAX_DEPTH or values > MAX_VALUES:
-            limit = f"{MAX_VALUES:,} values" if values > MAX_VALUES else f"{MAX_DEPTH} levels"
+            anchor, start = unclosed.pop()
+            size = _Size(depth=start.depth + 1)
+            anchored[anchor] = _Size(
+                values - start.values, characters - start.characters, size.depth
+            )
+        values, characters = values + size.values, characters + size.characters
+        if unclosed and size.depth > unclosed[-1][1].depth:
+            unclosed[-1] = unclosed[-1][0], unclosed[-1][1]._replace(depth=size.depth)
+        if limit := _passed(_Size(values, characters, len(unclosed) + size.depth)):
             line = first_line + (event.start_mark.line if event.start_mark else 0)
             raise UnreadableNote(f"the front matter is over the limit of {limit}", line)
+
+
+def _passed(size: _Size) -> str:
+    if size.values > MAX_VALUES:
+        return f"{MAX_VALUES:,} values"
+    if size.depth > MAX_DEPTH:
+        return f"{MAX_DEPTH} levels"
+    return "2 MB a note, once its aliases are expanded" if size.characters > MAX_NOTE_BYTES else ""

@@ -17,7 +17,9 @@ Value = str | bool | int | date | list[str] | tuple[str, ...] | None
 
 _PLAIN = re.compile(r"[^\W_](?:[\w./+-]*\w)?")
 _NOT_TEXT = re.compile(r"true|false|yes|no|on|off|y|n|null|[\d._+e-]+|0[xob]\w+", re.I)
-_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+#: What YAML refuses, and what would be read back as the start of a template's placeholder.
+_ESCAPED = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|(?<={){|(?<=<)%")
+_ENTANGLED = "its front matter cannot be changed one key at a time"
 
 
 class Span(NamedTuple):
@@ -38,7 +40,7 @@ def spell(value: Value) -> str:
     if isinstance(value, str) and _PLAIN.fullmatch(value) and not _NOT_TEXT.fullmatch(value):
         return str(value)
     quoted = json.dumps(value, ensure_ascii=False)
-    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
+    return _ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
 
 
 def front_matter(keys: Mapping[str, Value]) -> str:
@@ -50,14 +52,17 @@ def front_matter(keys: Mapping[str, Value]) -> str:
 def patch(text: str, keys: Mapping[str, str | None]) -> str:
     """Set each key to a value from `spell`, or remove it if that is None."""
     before, body = markdown.split(text)
-    for key, value in keys.items():
-        text = _patch_key(text, key, value)
+    try:
+        for key, value in keys.items():
+            text = _patch_key(text, key, value)
+    except yaml.YAMLError:  # Such as a mapping in braces, to which no line can be added.
+        raise markdown.UnreadableNote(_ENTANGLED) from None
     # Anchors and other rare YAML can tie one key to another. Such a note is refused, not damaged.
     after, new_body = markdown.split(text)
     wanted, _ = markdown.split("".join(["---\n", *(f"{k}: {v}\n" for k, v in keys.items()), "---"]))
     expected = {k: v for k, v in (before | wanted).items() if keys.get(k, "") is not None}
     if after != expected or new_body != body:
-        raise markdown.UnreadableNote("its front matter cannot be changed one key at a time")
+        raise markdown.UnreadableNote(_ENTANGLED)
     return text
 
 
@@ -88,7 +93,9 @@ def spans(text: str) -> list[Span]:
         depth -= isinstance(event, yaml.CollectionEndEvent)
         # The end of a block is reported at the next key, with no width, past any comments.
         if depth and found and (end > start or isinstance(event, yaml.ScalarEvent)):
-            found[-1] = found[-1]._replace(end=len(text[:end].rstrip()))
+            while text[end - 1].isspace():
+                end -= 1
+            found[-1] = found[-1]._replace(end=end)
     return found
 
 

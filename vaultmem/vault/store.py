@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from vaultmem.vault.manifest import Manifest
 
 IGNORED = b".obsidian/workspace*\n.obsidian/cache\n.trash/\n.DS_Store\n*.vaultmem-tmp\n"
-#: Seconds to wait for another writer.
-PATIENCE = 600
+#: Seconds to wait for another writer, and at least for a git that has outlived one.
+PATIENCE, ORPHAN_PATIENCE = 600, 5
 
 
 class Vault:
@@ -219,7 +219,8 @@ class Vault:
         return FileLock(places.journal(self.id, "writer.lock"))
 
     def _mend_git(self, patience: float) -> None:
-        self.repo.locks.recover(patience)
+        # Even a reader waits a little: unlike a writer, a git by itself finishes nothing for us.
+        self.repo.locks.recover(max(patience, ORPHAN_PATIENCE))
         if not self.repo.git_dir.exists():
             lost = VaultmemError(
                 f"{self.root} had no .git folder, so its history starts afresh.",

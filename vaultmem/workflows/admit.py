@@ -8,12 +8,13 @@ from functools import cached_property
 
 from msgspec.structs import asdict, replace
 
-from vaultmem import dates, places
+from vaultmem import dates, places, problems
+from vaultmem.errors import VaultmemError
 from vaultmem.extract.rules import stated_candidate
 from vaultmem.memory import Candidate, Claim, Memory, MemoryType, Origin, Status
 from vaultmem.reconcile import FateKind, Reconciler
 from vaultmem.vault import names, purges, tombstones
-from vaultmem.vault.change import Change
+from vaultmem.vault.change import Change, TooLarge
 from vaultmem.vault.patch import Value
 from vaultmem.vault.store import Vault
 from vaultmem.workflows import sharing
@@ -63,7 +64,15 @@ class Admission:
                     inner.admit_all([replace(candidate, files=(), branch=None)])
                 self.added += inner.added
             elif candidate.turn not in self.buried_turns and not self._is_repeat(candidate):
-                self.admit(candidate)
+                try:
+                    self.admit(candidate)
+                except TooLarge:  # No later try would do better, and the session must go on.
+                    notice = VaultmemError(
+                        f"A request in session {candidate.session} is over the limit of 2 MB a "
+                        "note, and is kept only as a raw turn.",
+                        hint="`vaultmem capture` clears this notice.",
+                    )
+                    problems.record(self.vault.id, f"{problems.NOTICE}size", notice)
 
     def admit(self, candidate: Candidate) -> Memory:
         """The memory that now holds the candidate: a new one, or the one that it restates."""
