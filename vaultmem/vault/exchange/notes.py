@@ -125,7 +125,7 @@ def _merged_keys(old: _Note, one: _Note, other: _Note) -> dict[str, str | None]:
         for span in patch.spans(other.front)
     }
     for key, value in other.keys.items():  # A block of lines cannot have a comment after it.
-        if "\n" in spelled.get(key, "") and (isinstance(value, str) or _is_list(value)):
+        if "\n" in spelled.get(key, "") and isinstance(value, str):
             spelled[key] = patch.spell(value)
     changes: dict[str, str | None] = {}
     for key in dict.fromkeys([*other.keys, *old.keys]):
