@@ -16,7 +16,7 @@ from vaultmem.files import remove_file, write_file
 from vaultmem.memory import Memory
 from vaultmem.vault import manifest, names
 from vaultmem.vault.catalog import Catalog
-from vaultmem.vault.content import Flaw
+from vaultmem.vault.content import MAX_NOTE_BYTES, Flaw
 from vaultmem.vault.journal import Journal
 from vaultmem.vault.repo import Repo
 
@@ -277,14 +277,21 @@ class Vault:
             self.catalog.record(written, patched)
 
     def _patched(self, path: str, keys: dict[str, str | None]) -> str:
+        from vaultmem.vault.change import TooLarge
         from vaultmem.vault.markdown import UnreadableNote, decode
         from vaultmem.vault.patch import patch
 
         try:
-            return patch(decode(self.file(path).read_bytes()), keys)
+            text = patch(decode(self.file(path).read_bytes()), keys)
         except (UnreadableNote, FileNotFoundError) as error:
             raise VaultmemError(
                 f"Could not change {self.root / path}: {getattr(error, 'message', 'it is gone')}. "
                 "The file is untouched.",
                 hint="Correct it in an editor, then try again.",
             ) from None
+        if len(text.encode()) > MAX_NOTE_BYTES:  # It could not be read any more.
+            raise TooLarge(
+                f"That would take {self.root / path} over the limit of 2 MB a note.",
+                hint="The file is untouched. Shorten it in an editor, then try again.",
+            )
+        return text
