@@ -25,6 +25,14 @@ REVERSALS = [
     ("Tokens expire after 24 hours.", "Tokens expire after 15 minutes."),
     ("Deploys happen on Tuesdays.", "Deploys now happen on Thursdays."),
     ("We use PostgreSQL 15.", "We use PostgreSQL 16."),
+    ("We use PostgreSQL 15.", "We upgraded to PostgreSQL 16."),
+    ("orders go in MongoDB", "not mongo after all, orders go in postgres"),
+    ("Use Yarn", "We switched the package manager to pnpm"),
+    ("The database is MongoDB.", "The database is PostgreSQL."),
+    ("The default branch is master.", "The default branch is main."),
+    ("The cache TTL is 5 minutes.", "The cache TTL is one hour."),
+    ("Feature flags are enabled in staging.", "Feature flags are disabled in staging."),
+    ("数据库是 MongoDB。", "数据库是 PostgreSQL。"),
     ("订单存在 MongoDB。", "订单改用 PostgreSQL。"),
     ("我们决定用 MongoDB 存订单。", "我们决定用 PostgreSQL 存订单。"),
     ("超时时间是 30 秒。", "超时时间是 60 秒。"),
@@ -87,12 +95,50 @@ def test_a_restatement_is_a_duplicate(old, new):
         ("We use React.", "Never use React class components."),
         ("We log requests as JSON.", "Never log tokens."),
         ("Never log passwords.", "Never log tokens."),
+        ("Backups run at 02:00.", "Backups are kept for 30 days."),
+        ("Copy files from staging to production.", "Copy files from production to staging."),
         ("Release steps\nTag first.", "Release steps\nAnnounce last."),
     ],
 )
 def test_distinct_facts_both_stand(one, other):
     assert Reconciler([stored(one)]).fate(said(other)) == Fate(FateKind.NEW)
     assert Reconciler([stored(other)]).fate(said(one)) == Fate(FateKind.NEW)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("We use Jest for frontend tests.", "We switched to Vitest for backend tests."),
+        ("Access tokens expire after 15 minutes.", "Refresh tokens now expire after 30 days."),
+        ("The billing service runs on port 8080.", "The billing service now logs in JSON."),
+        ("Orders live in PostgreSQL.", "Orders now have a status column."),
+        ("Orders live in PostgreSQL.", "We upgraded to PostgreSQL 16."),
+        ("We use PostgreSQL for orders.", "We also use MySQL for orders."),
+        ("Prices include VAT.", "Prices are no longer shown to guests."),
+        ("会话存在 Redis。", "任务队列从 Redis 迁到 Kafka。"),
+        ("访问令牌 15 分钟过期。", "刷新令牌改成 30 天过期。"),
+    ],
+)
+@pytest.mark.parametrize("session", [None, "s-1"])
+def test_a_change_to_something_else_retires_nothing(old, new, session):
+    assert Reconciler([stored(old)]).fate(said(new, session=session)) == Fate(FateKind.NEW)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Use MongoDB for orders.", "Archived orders move to PostgreSQL."),
+        ("We use Yarn.", "We moved the docs site to pnpm."),
+        ("We use Redis.", "Don't use Redis for sessions."),
+        ("Always use tabs.", "Use spaces for YAML files only."),
+        ("Never deploy on Fridays.", "Never deploy on Fridays unless it is a hotfix."),
+        ("Never use mocks.", "Mocks are fine for the payment gateway."),
+        ("The office is closed on Saturday.", "The office is closed on Sunday."),
+        ("订单存在 MongoDB。", "历史订单改存 PostgreSQL。"),
+    ],
+)
+def test_what_may_hold_beside_a_memory_waits_for_review(old, new):
+    assert Reconciler([stored(old)]).fate(said(new)) == Fate(FateKind.PENDING, (stored(old),))
 
 
 def test_the_standing_statements_of_whole_projects_all_stay():

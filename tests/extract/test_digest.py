@@ -25,6 +25,12 @@ def test_a_note_tells_what_was_asked_settled_and_left():
     assert (digest.tags, digest.turns) == (("database",), 4)
 
 
+def test_a_bare_yes_is_noted_with_what_it_answers():
+    talk = ("Rebase on main.", "Two files conflict. Shall I take ours?", "yes", "Rebased them.")
+
+    assert summary_of(*talk).digest.discussion[-1] == "Yes (Shall I take ours?) → Rebased them."
+
+
 def test_a_session_that_settles_nothing_concludes_with_its_outcome():
     talk = (
         "設定ファイルを更新してください",

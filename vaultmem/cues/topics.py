@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 
 from vaultmem.cues import LONGEST_SENTENCE, load
@@ -19,56 +19,54 @@ def unified(text: str) -> list[str]:
 
 def topics(text: str, limit: int = 2) -> tuple[str, ...]:
     """The topics of `text`, the most named first."""
-    known = _topic_of_name()
-    named = Counter(known[name] for name in _names(unified(text[:LONGEST_SENTENCE]), known))
+    known = _topic_of_name(text.isascii())
+    found = unified(text[:LONGEST_SENTENCE])
+    named = Counter(
+        topic
+        for at, term in enumerate(found)
+        if term in known
+        for name, topic in known[term].items()
+        if tuple(found[at : at + len(name)]) == name
+    )
     return tuple(topic for topic, _ in named.most_common(limit))
 
 
 def rivals(found: Iterable[str]) -> set[str]:
     """The terms of the tools that do the same job as one of these terms."""
-    known, chosen = _rivals_of_term(), set(found)
+    chosen = set(found)
+    known = _rivals_of_term(all(map(str.isascii, chosen)))
     return {rival for term in chosen & known.keys() for rival in known[term]} - chosen
 
 
 def is_tool(term: str) -> bool:
-    return term in _rivals_of_term()
+    return term in _rivals_of_term(term.isascii())
 
 
 def names_tool(text: str) -> bool:
     return any(map(is_tool, unified(text)))
 
 
-def _names(found: list[str], known: dict[tuple[str, ...], str]) -> Iterator[tuple[str, ...]]:
-    starts = _first_terms()
-    for at, term in enumerate(found):
-        if term in starts:
-            spans = dict.fromkeys(tuple(found[at : at + size]) for size in (1, 2, 3))
-            yield from (span for span in spans if span in known)
-
-
-def _name(word: str) -> tuple[str, ...]:
-    return tuple(unified(word.replace("_", " ")))
+def _words(listed: str, ascii_only: bool) -> list[str]:
+    """Analysing Chinese takes milliseconds to set up, which an English text need not pay."""
+    return [word for word in listed.split() if word.isascii() or not ascii_only]
 
 
 @cache
-def _topic_of_name() -> dict[tuple[str, ...], str]:
-    return {
-        _name(word): topic
-        for topic, entry in load("topics").items()
-        for word in " ".join([entry["words"], *entry["rivals"]]).split()
-    }
+def _topic_of_name(ascii_only: bool) -> dict[str, dict[tuple[str, ...], str]]:
+    """The terms of each name and its topic, by the first of those terms."""
+    known: dict[str, dict[tuple[str, ...], str]] = {}
+    for topic, entry in load("topics").items():
+        for word in _words(" ".join([entry["words"], *entry["rivals"]]), ascii_only):
+            name = tuple(unified(word.replace("_", " ")))
+            known.setdefault(name[0], {})[name] = topic
+    return known
 
 
 @cache
-def _first_terms() -> frozenset[str]:
-    return frozenset(name[0] for name in _topic_of_name())
-
-
-@cache
-def _rivals_of_term() -> dict[str, frozenset[str]]:
+def _rivals_of_term(ascii_only: bool) -> dict[str, frozenset[str]]:
     # The first term of a joined name is the whole of it: github_actions is not github.
     families = (
-        frozenset(unified(word)[0] for word in family.split())
+        frozenset(unified(word)[0] for word in _words(family, ascii_only))
         for entry in load("topics").values()
         for family in entry["rivals"]
     )

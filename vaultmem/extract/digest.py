@@ -35,6 +35,7 @@ CLOSING = 600
 #: Joins what the person asked to what came of it.
 ARROW = " → "
 
+_BEFORE_CODE = re.compile(r":(?=\*{0,2}\s{1,4}```)")
 _PICTURES = re.compile("[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
 
 
@@ -215,7 +216,7 @@ def _outcome(text: str) -> str:
     """What a reply reports. Empty if it only says what the agent is about to do."""
     reports = (
         sentence
-        for sentence in _opening(text[:OPENING])
+        for sentence in _opening(_BEFORE_CODE.sub(".", text[:OPENING]))
         if not (_is_smalltalk(sentence) or _cue("working", sentence) or sentence[-1] in "?？")
     )
     line = _joined(reports, 70, LONGEST_LINE)

@@ -110,7 +110,11 @@ def _stance_of(claim: Claim) -> Stance:
     if not isinstance(claim, Candidate):
         return said
     given_up = frozenset(content(" ; ".join(claim.gives_up))) - said.chosen
-    return replace(said, changes=said.changes or claim.reverses, dropped=said.dropped | given_up)
+    return _as_change(replace(said, dropped=said.dropped | given_up), reverses=claim.reverses)
+
+
+def _as_change(said: Stance, *, reverses: bool) -> Stance:
+    return replace(said, changes=True, reverses=True) if reverses else said
 
 
 def _is_todo(claim: Claim) -> bool:
@@ -165,9 +169,10 @@ def _successor(
     for memory in near:
         stood = memory.status in (Status.ACTIVE, Status.SUPERSEDED) and memory.origin.is_person
         if stood and memory.created > candidate.created:
-            new = _stance_of(memory)
             # A title drops words such as "change of plan", which its quote still has.
-            new = replace(new, changes=new.changes or stance(memory.quote).changes)
+            quoted = stance(memory.quote)
+            reverses = quoted.reverses or (quoted.changes and bool(memory.detail))
+            new = _as_change(_stance_of(memory), reverses=reverses)
             if not new.partial and _grounds(memory, new, candidate, old) > Bearing.COMPETES:
                 later.append(memory)
     return min(later, key=lambda memory: memory.created, default=None)

@@ -120,6 +120,7 @@ def _excepts(new: Stance, old: Stance) -> bool:
     whole = frozenset(old.said)
     if whole and whole < set(new.said):
         flipped = new.negative != old.negative and not new.contrasts and new.core == whole
+        flipped = flipped and not rivals(old.chosen) & new.chosen
         allowed = old.negative and new.permits and not new.negative
         return flipped or allowed or (new.partial and not old.partial)
     # "We moved the docs site to pnpm" may or may not be the end of Yarn.
@@ -141,6 +142,13 @@ def _are_siblings(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
 def _differ_in_subject(new: Stance, old: Stance) -> bool:
     shared = subject_terms(new.mentioned & old.mentioned)
     if all(map(is_tool, shared)) and not (new.numbers and old.numbers):
+        return True
+    # A bare "now" changes one thing: with two, it is news about something else.
+    novel = subject_terms(new.chosen - old.mentioned)
+    if not new.reverses and len(novel) > 1 and not (new.kind and new.kind == old.kind):
+        return True
+    # "Prices are no longer shown" ends one thing about prices, and says which.
+    if new.rejected and new.rejected.isdisjoint(old.mentioned) and shared <= set(new.subject):
         return True
     ours = subject_terms(frozenset(new.subject)) - old.mentioned
     theirs = subject_terms(frozenset(old.subject)) - new.mentioned

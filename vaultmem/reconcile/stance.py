@@ -62,11 +62,11 @@ class Stance(Struct, frozen=True):
 
 def content(text: str) -> list[str]:
     """The terms that carry the meaning of `text`."""
-    light, light_runs = _light()
     # In "plan A" the letter is a name.
     text = _LETTER.sub(r"\g<0>\g<0>", text)
     if not text.isascii():
-        text = light_runs.sub(" ", text)
+        text = _light_runs().sub(" ", text)
+    light = _light()
     return [term for term in unified(text) if term not in light]
 
 
@@ -74,9 +74,13 @@ def subject_terms(found: frozenset[str]) -> frozenset[str]:
     """Those of the terms that can name a subject."""
     return frozenset(
         term
-        for term in found - _vague()
-        if not term[0].isdigit() and (len(term) > 1 or not is_unspaced(term))
+        for term in found - _vague("en")
+        if not term[0].isdigit() and (term.isascii() or _can_name(term))
     )
+
+
+def _can_name(term: str) -> bool:
+    return term not in _vague("zh") and (len(term) > 1 or not is_unspaced(term))
 
 
 @lru_cache(1 << 10)
@@ -175,8 +179,8 @@ def _named_part(found: re.Match[str] | None, title: str) -> str:
 
 def _setting(language: Cues, title: str, plain: str) -> tuple[str, tuple[str, ...]]:
     """In "service 12 listens on port 8012", 8012 is a value and 12 is part of a name."""
-    if language["version"].find(plain):
-        return "version", (*content(_NUMBER.sub(" ", title)), "")
+    if version := language["version"].find(plain):
+        return "version", (*content(_named_part(version, title)), "")
     for found in language["value"].find_all(plain)[-1:]:
         kind = found.lastgroup or ""
         start, end = found.span(kind)
@@ -187,13 +191,16 @@ def _setting(language: Cues, title: str, plain: str) -> tuple[str, tuple[str, ..
 
 
 @cache
-def _vague() -> frozenset[str]:
-    listed = (cues.of_language(language).words("vague") for language in cues.LANGUAGES)
-    return STOP_WORDS.union(unified(" ".join(word for words in listed for word in words)))
+def _vague(language: str) -> frozenset[str]:
+    return STOP_WORDS.union(unified(" ".join(cues.of_language(language).words("vague"))))
 
 
 @cache
-def _light() -> tuple[frozenset[str], re.Pattern[str]]:
-    spaced = frozenset(unified(" ".join(cues.of_language("en").words("light"))))
+def _light() -> frozenset[str]:
+    return frozenset(unified(" ".join(cues.of_language("en").words("light"))))
+
+
+@cache
+def _light_runs() -> re.Pattern[str]:
     runs = sorted(cues.of_language("zh").words("light"), key=len, reverse=True)
-    return spaced, re.compile("|".join(runs))
+    return re.compile("|".join(runs))

@@ -7,6 +7,7 @@ NUMBERED = "Two ways:\n\n1. Render at upload.\n2. Render on first view.\n\nWhich
 LETTERED = (
     "**Option A:** Render at upload.\n- simple\n\n**Option B:** Render on first view.\n- lazy"
 )
+EITHER = "Should I use RabbitMQ or SQS for the queue?"
 OFFER = "I suggest keeping sessions in Redis with a 5 minute TTL. Shall I go ahead?"
 
 
@@ -32,6 +33,20 @@ def test_an_option_is_picked_in_chinese():
     assert titles_in("登录这块怎么做？", offered, "那就第二个吧") == ["登录：邮箱加密码"]
 
 
+@pytest.mark.parametrize(
+    ("offered", "answer", "title"),
+    [
+        (EITHER, "the first one", "Use RabbitMQ for the queue"),
+        (EITHER, "SQS", "Use SQS for the queue"),
+        ("(a) Bill monthly.\n(b) Bill yearly.", "b works for me", "Bill yearly"),
+        ("I'd sign the cookies with a key.", "yes, do that", "Sign the cookies with a key"),
+        ("两个办法：\nA. 每次现场生成地图。\nB. 手画地图。", "A A 懒得画", "每次现场生成地图"),
+    ],
+)
+def test_options_need_no_numbered_list(offered, answer, title):
+    assert titles_in("Hi", offered, answer) == [title]
+
+
 def test_yes_accepts_a_proposal():
     assert titles_in("Hi", OFFER, "yes") == ["Keeping sessions in Redis with a 5 minute TTL"]
 
@@ -48,6 +63,9 @@ def test_a_bare_answer_takes_the_question_along():
         (OFFER, "ok, what would that cost?"),
         (OFFER, "Fix the build."),
         ("Fixed. Want me to commit and push?", "yes"),
+        (EITHER, "yes"),
+        ("I recommend restarting the dev server.", "ok, do that"),
+        ("I could add a test for the empty case.", "sounds good"),
         (NUMBERED, "The third one."),
     ],
 )

@@ -73,6 +73,36 @@ def test_what_ends_with_the_task_is_not_kept(said):
 
 
 @pytest.mark.pitfall(12)
+@pytest.mark.parametrize(
+    ("said", "reply"),
+    [
+        ("The API returns 200 but the body is empty.", "The serializer skips it."),
+        ("Users always get logged out after a deploy.", "The secret changes at boot."),
+        ("The new build is 40 MB bigger now.", "It includes source maps."),
+        ("Use the other account to test it.", "Done."),
+        ("I moved the file to src/lib, update the imports.", "Done."),
+        ("Remember to restart the server after this change.", "Done."),
+        ("Just for this run, remember to pass --no-cache.", "Done."),
+        ("登录页每次刷新都要重新输密码", "是 cookie 没设置过期时间。"),
+    ],
+)
+def test_symptoms_and_errands_that_sound_like_rules_are_not_kept(said, reply):
+    assert found_in(said, reply) == []
+
+
+def test_a_description_is_kept_when_the_agent_takes_note_of_it():
+    assert titles_in("The staging database is on port 5433.", "Noted.") == [
+        "The staging database is on port 5433"
+    ]
+
+
+def test_a_request_and_its_list_are_found_inside_a_long_task():
+    task = "The form must have a name field.\n" * 30
+    said = f"{task}Remember these:\n- prices are in cents\n- we ship on Tuesdays\n{task}"
+
+    assert titles_in(said) == ["Prices are in cents", "We ship on Tuesdays"]
+
+
 def test_the_agent_repeating_a_rule_makes_no_memory():
     assert found_in("ok", "From now on we always use tabs. Remember: we use PostgreSQL.") == []
 

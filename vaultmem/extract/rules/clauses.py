@@ -143,10 +143,10 @@ def is_firm(clause: Thought | Sentence) -> bool:
     return any(map(clause.has, ("lasting", "decided", "rule", "preference")))
 
 
-def is_recent(clause: Sentence) -> bool:
-    """Say whether its only word of change is "now"."""
-    change = clause.has("change")
-    return bool(change and clause.cues["recent"].find(change[0]))
+def is_reversal(clause: Sentence) -> bool:
+    """Say whether it has words of change, and more than "now"."""
+    changes = clause.cues["change"].find_all(clause.plain) if clause.has("change") else []
+    return any(not clause.cues["recent"].find(found[0]) for found in changes)
 
 
 def is_particular(claim: Thought | Sentence) -> bool:
@@ -173,14 +173,14 @@ def _mood(clause: Sentence, before: Mood | None) -> Mood:
     if is_firm(claim) or has("todo"):
         return Mood.CLAIM
     change = has("change")
-    if change and is_recent(claim) and has("trouble"):
+    if change and not is_reversal(claim) and has("trouble"):
         return Mood.TROUBLE
     if change and has("own_move") and not names_tool(claim.text):
         return Mood.STORY
     if change:
         # "Move orders to PostgreSQL" changes course, and "add a test now" does not.
         named = change.start() < 12 and (is_particular(claim) or names_tool(claim.text))
-        if has("personal") and not named and is_recent(claim):
+        if has("personal") and not named and not is_reversal(claim):
             return Mood.STORY
         return Mood.CLAIM if named or has("choice") or not has("task") else Mood.CHORE
     if has("past"):

@@ -18,6 +18,9 @@ _FOR = {"quirk": 2, "constraint": 1, "outside": 1, "consequence": 1}
 
 def lesson(text: str) -> Finding | None:
     """The lasting cause that a reply to a report of trouble gives, if it gives one."""
+    # Between its tool calls the agent only says what it will do next, and ends on a colon.
+    if text.endswith((":", "：")):
+        return None
     text = text[:OPENING]
     language, lowered = cues.of_text(text), cues.lowered(text)
     # A reply that opens with "done" describes the agent's own work.

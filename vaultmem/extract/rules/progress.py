@@ -38,9 +38,11 @@ class OpenItems:
         if not self._holders:
             return []
         text = turn.text[:OPENING]
-        named = self._named_in(text)
         if turn.role is Role.USER:
             self._ordered = []
+        elif not (self._ordered or cues.of_text(text)["done"].search(cues.lowered(text))):
+            return []
+        named = self._named_in(text)
         said = sentences_of(text) if named or self._ordered else []
         done = [item for each in said if _reports(each) for item in self._named_in(each.text)]
         if turn.role is Role.USER:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from vaultmem import cues
 from vaultmem.cues import LONGEST_SENTENCE
@@ -51,7 +51,11 @@ def answer_to(proposed: str, asked: str, text: str, reply: Sentence) -> Finding 
         return None
     if reply.asks or reply.has("musing") or reply.has("temporary"):
         return None
-    offered = closing_sentences(proposed, CLOSING if pick else CLOSING // 3)
+    ending = proposed[-LONGEST_SENTENCE:]
+    sign = "offer" if assents else "either"
+    if not (pick or cues.of_text(ending)[sign].find(cues.lowered(ending))):
+        return None
+    offered = closing_sentences(proposed, CLOSING if pick else LONGEST_SENTENCE)
     named = [] if pick or refuses else _named(offered, reply)
     picks = bool(pick or named)
     chosen = _picked(offered, reply, pick) if pick else named
@@ -143,13 +147,13 @@ def _place(reply: Sentence, name: str) -> int:
 
 def _offered(offered: list[Sentence], reply: Sentence) -> list[Sentence]:
     """The last proposal of a way to do things. An offer to do a chore is none."""
-    for before, sentence in reversed(list(pairwise([None, *offered]))[-6:]):
+    for at, sentence in reversed(list(enumerate(offered))[-6:]):
         if len(sentence.text) > LONGEST_SENTENCE or not (offer := sentence.has("offer")):
             continue
         rest = sentence.plain[offer.end() :].lstrip()
         advised = sentence.cues["advice"].find(offer[0])
         if advised and not subject_of(rest):  # "I recommend this one."
-            return [before] if before and before.line == sentence.line else []
+            return [each for each in offered[:at][-1:] if each.line == sentence.line]
         # "I could add a gateway" is a design if the person weighs it; "shall I" asks for leave.
         weighed = reply.opens_with("approval") and not sentence.asks
         weighed = weighed and _HOUSEKEEPING.isdisjoint(topics(rest))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import cache
 from itertools import takewhile
 
 from msgspec.structs import replace
@@ -11,12 +12,13 @@ from msgspec.structs import replace
 from vaultmem import cues
 from vaultmem.cues import LONGEST_SENTENCE
 from vaultmem.cues.topics import topics
+from vaultmem.extract.rules.clauses import is_reversal
 from vaultmem.extract.rules.lessons import lesson
 from vaultmem.extract.rules.proposals import answer_to, open_question
 from vaultmem.extract.rules.requests import requested
 from vaultmem.extract.rules.statements import Setting, stated
 from vaultmem.extract.rules.weighing import type_of
-from vaultmem.extract.spoken import Sentence, sentences, spoken_lines
+from vaultmem.extract.spoken import Sentence, sentences, spoken_lines, unbulleted
 from vaultmem.extract.wording import Finding, files_named
 from vaultmem.memory import Candidate, MemoryType, Origin
 from vaultmem.reconcile.stance import given_up, subject_of
@@ -51,9 +53,7 @@ def _reply(turns: Sequence[Turn], at: int) -> str:
 def _from_person(text: str, asked: str, proposed: str, reply: str) -> Iterator[Finding]:
     lines = list(spoken_lines(text))
     specification = sum(end - start for start, end in lines) > LONG_TURN
-    # Most of a specification cannot become a memory, so only sentences with a sign of one are read.
-    skim = specification and not _may_request(text)
-    said = list(sentences(text, lines, "standing" if skim else ""))
+    said = list(_skimmed(text, lines) if specification else sentences(text, lines))
     if not said:
         return
     setting = Setting(
@@ -63,7 +63,11 @@ def _from_person(text: str, asked: str, proposed: str, reply: str) -> Iterator[F
         question=open_question(proposed),
     )
     free = 0
-    if proposed and not skim and (answer := answer_to(proposed, asked, text, said[0])):
+    if (
+        proposed
+        and said[0].line == lines[0][0]
+        and (answer := answer_to(proposed, asked, text, said[0]))
+    ):
         answer.reverses |= setting.replaced and not answer.minor
         yield answer
         setting = replace(setting, question="")
@@ -77,10 +81,23 @@ def _from_person(text: str, asked: str, proposed: str, reply: str) -> Iterator[F
     yield from stated(text, said[free:], setting)
 
 
-def _may_request(text: str) -> bool:
-    lowered = text.lower()
+def _skimmed(text: str, lines: list[tuple[int, int]]) -> Iterator[Sentence]:
+    """Most of a specification cannot become a memory: read only what has a sign of one.
+
+    The lines around a possible request are read whole, and so is a list that it introduces.
+    """
+    asks = [any(map(text[start:end].lower().__contains__, _asking())) for start, end in lines]
+    follows = False
+    for at, (start, end) in enumerate(lines):
+        whole = follows or any(asks[at : at + 2])
+        follows = asks[at] or (follows and len(unbulleted(text[start:end])) < end - start)
+        yield from sentences(text, [(start, end)], "" if whole else "standing")
+
+
+@cache
+def _asking() -> list[str]:
     listed = (cues.of_language(language).words("asking") for language in cues.LANGUAGES)
-    return any(word.replace("_", " ") in lowered for words in listed for word in words)
+    return [word.replace("_", " ") for words in listed for word in words]
 
 
 def candidate(finding: Finding, turn: Turn, session: str) -> Candidate:
@@ -112,7 +129,7 @@ def stated_candidate(text: str, created: datetime, origin: Origin = Origin.MANUA
     title, _, detail = text.strip().partition("\n")
     head = title[:LONGEST_SENTENCE]
     sentence = Sentence(head, cues.plain(head))
-    kind, reverses = type_of(sentence), bool(sentence.has("change"))
+    kind, reverses = type_of(sentence), is_reversal(sentence)
     return Candidate(
         title=title.strip(),
         detail=detail.strip("\r\n"),

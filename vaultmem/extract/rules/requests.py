@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from vaultmem.extract.rules.clauses import is_reversal
 from vaultmem.extract.rules.weighing import type_of
 from vaultmem.extract.spoken import Sentence
 from vaultmem.extract.wording import Finding, title_and_detail, with_topic
@@ -125,5 +126,5 @@ def _finding(text: str, group: list[Sentence], topic: str = "") -> Finding:
         quote=text[first.start : group[-1].end],
         type=type_of(first),
         explicit=True,
-        reverses=any(sentence.has("change") for sentence in group),
+        reverses=any(map(is_reversal, group)),
     )

@@ -16,7 +16,7 @@ from vaultmem.extract.rules.clauses import (
     Thought,
     is_firm,
     is_particular,
-    is_recent,
+    is_reversal,
     thoughts,
 )
 from vaultmem.extract.rules.weighing import ENOUGH, evidence, is_open_item, type_of
@@ -163,8 +163,7 @@ def _weight(passage: list[Thought], at: int, setting: Setting) -> int:
     if later and len(later[0].text) < 40:
         weight += 2 * (later[0].has("lasting") or later[0].has("decided"))
     # What is said just before a change of course is the reason for it.
-    changes = any(each.has("change") and not is_recent(each) for each in claim.clauses)
-    marked = is_firm(claim) or claim.has("choice") or changes
+    marked = is_firm(claim) or claim.has("choice") or any(map(is_reversal, claim.clauses))
     if not marked and any(map(_takes_over, later)):
         weight -= 2
     # And what is said just after a complaint is its remedy.
@@ -246,10 +245,11 @@ def _lead_in(earlier: list[Thought], claim: Thought) -> list[Thought]:
 
 def _changes_course(lead: list[Thought], group: list[Thought]) -> bool:
     """Say whether it is worded as a change, or answers a complaint about how things were."""
-    if any(each.has("change") for each in (*lead, *group)) or group[0].has("adjust"):
+    clauses = (clause for each in (*lead, *group) for clause in each.clauses)
+    if any(map(is_reversal, clauses)) or group[0].has("adjust"):
         return True
     settles = any(each.has("lasting") or each.has("decided") for each in group)
-    if lead and (settles or group[0].has("obligation") or group[0].has("choice")):
+    if lead and (settles or any(map(group[0].has, ("obligation", "choice", "change")))):
         return True
     return group[0].has("lasting") or any(each.mood is Mood.TROUBLE for each in lead)
 
