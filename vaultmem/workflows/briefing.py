@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from datetime import timedelta
 from itertools import chain, islice
 from pathlib import Path
 
-from vaultmem import dates, places, problems, ready
+from vaultmem import places, problems, ready
 from vaultmem.errors import VaultmemError, explain
 from vaultmem.files import remove_file, stamp
-from vaultmem.memory import Memory, MemoryType, Status
+from vaultmem.memory import MemoryType, Status
 from vaultmem.render import brief as render
 from vaultmem.render.brief import Brief, Item
 from vaultmem.vault import names
 from vaultmem.vault.store import Vault
 from vaultmem.workflows import arrivals, brief_files
+from vaultmem.workflows.recap import recap
 from vaultmem.workflows.stated import CLAUDE_CODE, Stated, overruled
 from vaultmem.workflows.workspace import Entry, Workspace, entries
 
@@ -73,7 +73,7 @@ def _prepare(space: Workspace, agent: str) -> ready.Start:
             "root": project.root,
             "agent": agent,
             "brief": rest.text,
-            "recap": recap(space.vault),
+            "recap": recap(space),
             "arrivals": arrivals.lines(space.vaults),
             "ids": [*in_file.ids, *rest.ids],
             "chars": len(in_file.text) + len(rest.text),
@@ -146,33 +146,6 @@ def _by_priority(vaults: list[Vault], most: int) -> Iterator[Entry]:
         yield from newest(
             entries(v, v.catalog.of_type(kind, most)) for v in vaults for kind in tier
         )
-
-
-def recap(vault: Vault) -> str:
-    """The last session's conclusions and open items, less whatever has been retired since."""
-    notes = vault.catalog.session_notes(limit=3)
-    tomorrow = dates.now() + timedelta(days=1)
-    is_ahead = notes and notes[0].date > tomorrow  # It was dated by a wrong clock, or ours is one.
-    if is_ahead and any(turn.time < tomorrow for _, turn in vault.journal.latest(1)):
-        notes = vault.catalog.session_notes(before=tomorrow, limit=3)
-    note = next((n for n in notes if n.digest.conclusions or n.digest.open_items), None)
-    if not note:
-        return ""
-    from vaultmem.vault import tombstones
-
-    made = vault.catalog.memories_from(note.session_id)
-    buried = any(
-        stone.session == note.session_id for stone in tombstones.read_all(vault.root).values()
-    )
-
-    def stands(line: str) -> bool:
-        sources: list[Memory] = [m for m in made if m.title.rstrip(".。") in line or line in m.text]
-        # A tombstone has no text, so after a `forget` only lines of a living memory are safe.
-        return all(memory.is_active for memory in sources) and bool(sources or not buried)
-
-    conclusions = list(filter(stands, note.digest.conclusions))
-    open_items = list(filter(stands, note.digest.open_items))
-    return render.recap(vault.language, note.date, conclusions, open_items)
 
 
 def _witnesses(space: Workspace, stated: Stated) -> Iterator[str]:

@@ -14,6 +14,7 @@ from vaultmem.render.brief import Brief, units
 from vaultmem.session import SessionNote
 from vaultmem.workflows import briefing, overview
 from vaultmem.workflows.overview import Page
+from vaultmem.workflows.recap import recap
 from vaultmem.workflows.stated import Stated
 from vaultmem.workflows.status import CHARACTERS_PER_TOKEN
 from vaultmem.workflows.workspace import Workspace
@@ -73,7 +74,7 @@ def by_session(space: Workspace, number: int = 1) -> Page[SessionGifts]:
 
 @lru_cache(8)
 def _opening(space: Workspace, *_state: object) -> Opening:
-    return Opening(briefing.brief(space), briefing.recap(space.vault))
+    return Opening(briefing.brief(space), recap(space))
 
 
 def _gifts(space: Workspace, given: list[injections.Injection]) -> SessionGifts:
