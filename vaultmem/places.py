@@ -26,6 +26,10 @@ def make_home() -> None:
     os.makedirs(home(), mode=0o700, exist_ok=True)
 
 
+def is_user_home(folder: str) -> bool:
+    return os.path.realpath(folder) == os.path.realpath(os.path.expanduser("~"))
+
+
 def journal(owner_id: str, *parts: str) -> str:
     """What cannot be rebuilt and never goes into git, for a vault or a project."""
     return home("journal", owner_id, *parts)

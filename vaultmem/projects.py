@@ -89,16 +89,36 @@ def every() -> list[Project]:
 
 def find(folder: str) -> Project | None:
     """The project that `folder` is in, with `root` set to the top of that work tree."""
-    for root in places.ancestors(folder):
+    for depth, root in enumerate(places.ancestors(folder)):
         common_dir = places.git_common_dir(root)
+        if depth and not common_dir and places.is_user_home(root):
+            break  # Otherwise one `init` there would make one project of everything below it.
         # A folder that was registered by path keeps its vault after a later `git init`.
         for link in (_link_path(root, common_dir), _link_path(root, None)):
             if project := load(places.read_line(link)):
+                _follow_vault(project, root)
                 project.root = root
                 return project
         if common_dir:
             break
     return None
+
+
+def find_own(folder: str) -> Project | None:
+    """Like `find`, but without git a subfolder is apart: its agent reads no hooks from above."""
+    found = find(folder)
+    is_own = found and (found.root == os.path.realpath(folder) or work_tree(folder))
+    return found if is_own else None
+
+
+def _follow_vault(project: Project, root: str) -> None:
+    """A vault inside the checkout has moved with it."""
+    inside = project.vault.removeprefix(project.root + os.sep)
+    if inside != project.vault and not os.path.isdir(project.vault):
+        for tree in places.work_trees(root):
+            if os.path.isdir(os.path.join(tree, inside)):
+                project.change(root=tree, vault=os.path.join(tree, inside))
+                return
 
 
 def work_tree(folder: str) -> str | None:
@@ -107,20 +127,27 @@ def work_tree(folder: str) -> str | None:
 
 def register(folder: str) -> Project:
     """Find or make the record for `folder`. Its vault is created when it is first opened."""
-    if found := find(folder):
+    if found := find_own(folder):
         return found
     places.make_home()
     root = work_tree(folder) or os.path.realpath(folder)
     common_dir = places.git_common_dir(root)
     link = _link_path(root, common_dir)
     project_id = _claim(link)
-    is_checkout = common_dir and os.path.basename(common_dir) == ".git"
-    name = os.path.basename(os.path.dirname(common_dir) if common_dir and is_checkout else root)
+    name = _name(root, common_dir)
     vault = places.home("vaults", f"{name[:60]}-{project_id[-6:]}")
     record = {"id": project_id, "name": name, "root": root, "vault": vault, "since": time.time()}
     project = Project(record)
     project.save()
     return project
+
+
+def _name(root: str, common_dir: str | None) -> str:
+    """That of the repository, which is the same in all its work trees."""
+    above, last = os.path.split(common_dir or "")
+    if last.startswith("."):  # `shop/.git`, or the `shop/.bare` of a set of work trees.
+        return os.path.basename(above)
+    return last.removesuffix(".git") if last.endswith(".git") else os.path.basename(root)
 
 
 def _claim(link: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import partial
@@ -10,6 +11,9 @@ from pathlib import Path
 from vaultmem import redact
 from vaultmem.vault import markdown, memory_file, names, session_file
 from vaultmem.vault.content import MAX_NOTE_BYTES, Content, Flaw, Reading
+
+#: The owner may have had a `sessions` folder before, and `prune` must not fold those notes away.
+_SESSION_PATH = re.compile(rf"{names.SESSIONS}/\d{{4}}-\d\d-\d\d/")
 
 
 def read_note(
@@ -59,7 +63,7 @@ def parse(
     folder = path.partition("/")[0]
     if folder == names.MEMORIES or memory_file.own_id(path, keys):
         return memory_file.read(path, keys, body, undated)
-    if folder == names.SESSIONS or "session_id" in keys:
+    if "session_id" in keys or _SESSION_PATH.match(path):
         return [session_file.read(path, keys, body, undated)], []
     if folder == names.ARCHIVE:
         return session_file.read_archive(path, body, undated), []

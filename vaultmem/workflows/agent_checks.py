@@ -16,7 +16,8 @@ from vaultmem.workflows.init import project_root, user_mark
 
 
 def agent_checks(folder: str | Path) -> list[Check]:
-    project, root = projects.find(str(folder)), project_root(str(folder))
+    project = projects.find(str(folder))
+    root = project_root(str(folder), project)
     checks = []
     for agent in AGENTS.values():
         chosen = {

@@ -23,7 +23,8 @@ def candidates(root: Path) -> list[str]:
 
 def place(space: Workspace, agent: str) -> Path | None:
     """The file that `agent` gets the brief from, or None if it all comes through the hook."""
-    if not space.project.initialised:
+    # The agent reads the files of every folder above its own, so one at home would reach them all.
+    if not space.project.initialised or places.is_user_home(space.project.root):
         return None
     name = space.project.shared_file or LOCAL_FILE
     return space.root / name if agent == CLAUDE_CODE or name == AGENTS_FILE else None
@@ -37,9 +38,14 @@ def put(space: Workspace, file: Path, text: str) -> bool:
             return False
         current = _read(file)
         has_block = block.owner(current) is not None
-        if block.owner(current) not in (None, space.project_vault.id):
-            return False  # It is another vault's, such as a colleague's.
         is_local = file.name == LOCAL_FILE
+        if block.owner(current) not in (None, space.project_vault.id):
+            if is_local:  # A committed file may have a colleague's, but nobody keeps this one up.
+                raise block.BrokenBlock(
+                    "it has the block of another vault, which the agent still reads",
+                    hint="If that vault is no longer in use here, delete the block.",
+                )
+            return False
         if is_local and not has_block and (file.is_symlink() or _is_tracked(space, file)):
             return False
         if _hides_agents_file(space.root, file, current):

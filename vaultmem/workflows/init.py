@@ -69,8 +69,8 @@ class Report(NamedTuple):
 def init(options: Options, progress: Progress | None = None) -> Report:
     """Set up the project of the current folder. Whatever can be refused is, before any write."""
     folder = os.getcwd()
-    known = projects.find(folder)
-    root = project_root(folder)
+    known = projects.find_own(folder)
+    root = project_root(folder, known)
     wanted = options.agents or (known.hooked if known else ()) or (CLAUDE_CODE,)
     agents = tuple(name for name in AGENTS if name in wanted)
     chosen = config.resolve(config.layered(known))
@@ -101,8 +101,7 @@ def init(options: Options, progress: Progress | None = None) -> Report:
     return _report(options, agents, root, space, notices, progress)
 
 
-def project_root(folder: str) -> Path:
-    project = projects.find(folder)
+def project_root(folder: str, project: Project | None) -> Path:
     return Path(project.root if project else projects.work_tree(folder) or os.path.realpath(folder))
 
 
@@ -122,7 +121,7 @@ def _edits(options: Options, agents: tuple[str, ...], root: Path) -> Edits:
         installer = AGENTS[agent].installer
         scopes = [options.scope]
         if options.scope is Scope.PROJECT:
-            if root == Path.home().resolve():
+            if places.is_user_home(str(root)):
                 raise VaultmemError("Your home folder is no project.", "Use `--scope user`.")
             # Committed settings cannot name this install, and are not read from a subfolder.
             scopes.append(Scope.LOCAL)
@@ -144,7 +143,7 @@ def tree_holding(path: Path, root: Path) -> Path | None:
     """The work tree of the project at `root` that has the agent's settings file `path`."""
     tree = path.parent.parent
     is_ours = str(tree) in places.work_trees(str(root)) and places.git_common_dir(str(tree))
-    return tree if is_ours and tree != Path.home().resolve() else None
+    return tree if is_ours and not places.is_user_home(str(tree)) else None
 
 
 def _refuse_if_tracked(path: Path, root: Path) -> None:
@@ -167,6 +166,14 @@ def _checked_vault(given: str, root: Path) -> Path:
             f"A vault is a git repository of its own, so it cannot be {path}.",
             hint="Give --vault a folder for the vault alone, such as `--vault .memory`.",
         )
+    tree = projects.work_tree(str(path)) if path.is_dir() and not Vault.exists(path) else None
+    inside = path.relative_to(tree).as_posix() if tree else "."
+    if tree and inside != "." and Repo(Path(tree)).paths("ls-files", "-z", "--", inside):
+        raise VaultmemError(
+            f"{path} has files that are committed in {tree}. As a vault it would be a repository "
+            "of its own, which that one ignores.",
+            hint="Give --vault a folder for the vault alone, such as `--vault .memory`.",
+        )
     return path
 
 
@@ -179,14 +186,28 @@ def _set_up_project(
     shared_file = _shared_file(options.shared, project)
     if options.local_only:
         project.keep_private({"local_only": True})
+    if not Vault.exists(vault) and next(vault.rglob("*.md"), None):
+        notices.append(
+            f"{vault} has notes already. vaultmem commits every Markdown file in it, and `sync` "
+            "sends them all. To keep yours apart, run `init` again with a subfolder as --vault."
+        )
+    if project.initialised and vault == before and not Vault.exists(vault):
+        notices.append(
+            f"The vault at {vault} was gone, so an empty one starts there. If it has moved, run "
+            "`vaultmem init --vault DIR` with its new place."
+        )
+    if places.is_user_home(project.root):
+        notices.append("This project is your home folder. For all projects, use `--scope user`.")
     like = theirs if theirs and theirs.kind == "project" else None
     Vault.create(vault, options.language or (theirs.language if theirs else "en"), like)
     if Vault.exists(before) and (vault, shared_file) != (before, project.shared_file):
         briefing.withdraw(Workspace(project, config.layered(project, environment=False)))
         if vault != before:
             notices.append(f"The earlier vault stays at {before}.")
-    if tree := projects.work_tree(str(vault.parent)):
-        brief_files.exclude(Path(tree), vault.resolve().relative_to(tree).as_posix())
+    # A home folder may be a repository too, and must not take in the raw turns.
+    for own in (Path(places.home()).resolve(), vault.resolve()):
+        if tree := projects.work_tree(str(own.parent)):
+            brief_files.exclude(Path(tree), own.relative_to(tree).as_posix())
     # Sessions from a time without vaultmem are read only by `import`.
     was_on = project.initialised or any(os.path.exists(user_mark(agent)) for agent in AGENTS)
     since = project.since if was_on else time.time()

@@ -28,7 +28,8 @@ class Removed(NamedTuple):
 
 def uninstall(scope: Scope | None = None, agents: tuple[str, ...] = ()) -> Removed:
     """With no scope, remove all that this user's `init` made run in the current folder."""
-    project, root = projects.find(os.getcwd()), project_root(os.getcwd())
+    project = projects.find(os.getcwd())
+    root = project_root(os.getcwd(), project)
     # A broken file of an agent that was never set up must not stand in the way.
     in_use = [
         name
