@@ -152,6 +152,8 @@ def _from_text(text: str, kind: Any) -> object:
 def _expected(kind: Any) -> str:
     from typing import get_args, get_origin
 
+    if kind is bool:
+        return "choose true or false"
     choices = (
         list(Level) if kind is Level else get_args(kind) if get_origin(kind) is Literal else ()
     )

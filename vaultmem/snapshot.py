@@ -19,6 +19,13 @@ ALIASES = {
     "CLAUDE_MEM_LOCAL_MODE": "local_only",
     "CLAUDE_MEM_SESSION_WINDOW": "session_window",
 }
+#: The fields of config.Settings. Jobs save their settings, so no other variable may be taken in.
+KEYS = (
+    *("summarizer", "summarizer_model", "summarizer_timeout", "session_window", "daily_tokens"),
+    *("llama_model", "level", "approve_all", "capture", "local_only", "redact_patterns"),
+    *("embedding_model", "recall_limit", "recall_threshold", "brief_budget", "auto_prune"),
+    *("raw_days", "note_days", "share_to", "collection", "vault"),
+)
 YES, NO = ("1", "true", "yes", "on", "y"), ("0", "false", "no", "off", "n")
 
 
@@ -42,9 +49,7 @@ def save(values: dict[str, Any], file_stamp: str) -> None:
 def from_environment() -> dict[str, Any]:
     values = {key: os.environ[name] for name, key in ALIASES.items() if os.environ.get(name)}
     private = is_on(values.get("local_only"))
-    for name, value in os.environ.items():
-        if name.startswith(PREFIX) and value:
-            values[name.removeprefix(PREFIX).lower()] = value
+    values |= {key: value for key in KEYS if (value := os.environ.get(PREFIX + key.upper()))}
     if "vault" in values:  # A job runs in another folder than the session that queued it.
         values["vault"] = os.path.abspath(os.path.expanduser(values["vault"]))
     return values | {"local_only": True} if private else dict(values)

@@ -46,7 +46,7 @@ def respond(payload: dict[str, Any], arguments: list[str]) -> str:
     project = _project(payload, agent, shared="--shared" in arguments)
     if not project or _is_for_another(project, agent, arguments):
         return ""
-    values = _settings(project)
+    values = _settings(payload, project)
     project.keep_private(values)
     # A prompt is only queued to be marked as not for reading, in case its session is killed.
     queued = event in CAPTURING or (event == "UserPromptSubmit" and not snapshot.captures(values))
@@ -108,12 +108,20 @@ def _folder(payload: dict[str, Any], agent: str = "claude-code") -> str:
     return launched or str(payload.get("cwd") or os.getcwd())
 
 
-def _settings(project: Project) -> dict[str, Any]:
+def _settings(payload: dict[str, Any], project: Project) -> dict[str, Any]:
     file_values = snapshot.from_file()
     if file_values is None:  # config.yaml was edited by hand since it was last read.
         from vaultmem import config
 
-        file_values = config.file_values()
+        try:
+            file_values = config.file_values()
+        except VaultmemError:
+            # The session is picked up once the file is mended, and its own wishes must hold then.
+            values = snapshot.layered({}, project)
+            project.keep_private(values)
+            if not snapshot.captures(values):
+                _queue_capture(payload, project, values)
+            raise
     return snapshot.layered(file_values, project)
 
 
