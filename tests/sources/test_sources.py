@@ -198,3 +198,11 @@ def test_all_projects_gives_each_repository_its_own_past(shop):
     shop.run("import", "--all-projects")
     [ours], [theirs] = shop.texts(), blog.texts()
     assert "cents" in ours and "static" in theirs
+
+
+def test_an_export_names_what_it_leaves_out_and_a_place_that_it_cannot_use(shop):
+    shop.write(shop.vault / "memories/old.md", "---\rstatus: superseded\r---\rUse Yarn\r")
+    shop.write(shop.vault / "memories/new.md", "#\xa0Use pnpm\n")
+    assert shop.texts() == ["Use pnpm"]
+    assert "old.md: line 1: its lines end in CR" in shop.call("export").stderr
+    assert "nowhere/all.jsonl is not a file" in shop.refused("export", "-o", "nowhere/all.jsonl")

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from vaultmem.cli.options import choice, open_space
-from vaultmem.cli.output import count, say
+from vaultmem.cli.output import count, say, tell
 
 
 @click.command()
@@ -26,6 +26,7 @@ def export(form: str, output: Path | None, raw: bool, collection: str | None) ->
     """Write the vault as JSON Lines, or its decisions as ADR files."""
     from msgspec import json
 
+    from vaultmem.redact import redact
     from vaultmem.workflows import export
 
     space = open_space()
@@ -34,5 +35,12 @@ def export(form: str, output: Path | None, raw: bool, collection: str | None) ->
         folder = (output or space.root / "docs" / "decisions").absolute()
         say(f"Wrote {count(len(export.decision_records(vault, folder)), 'record')} to {folder}.")
         return
+    for note in vault.catalog.flawed():
+        if not vault.catalog.at(note.path):
+            tell(f"Left out {vault.root / redact(note.path)}: {note.cause}.")
+    if output and (output.is_dir() or not output.parent.is_dir()):
+        raise click.BadParameter(
+            f"{output} is not a file in a folder that exists.", param_hint="-o"
+        )
     with click.open_file(str(output or "-"), "wb", atomic=True) as file:
         file.writelines(json.encode(line) + b"\n" for line in export.lines(space, vault, raw))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -16,20 +17,31 @@ from vaultmem.vault.fields import Fields
 
 #: Where projects keep them, under the root or under doc/ or docs/.
 FOLDERS = ("adr", "adrs", "decisions", "architecture/decisions", "architecture/adr")
-OUTCOMES = ("decision outcome", "decision", "决策结果", "决策", "决定")
+OUTCOMES = ("decision outcome", "decision", "decisions", "决策结果", "决策", "决定")
+#: The first of these words in a status decides it: what follows is often its history.
 STATUSES = {
+    Status.PENDING: r"not (?:yet )?\w+|proposed|draft|未\w\w",
     Status.SUPERSEDED: r"super[sc]eded|deprecated|rejected|obsolete|withdrawn|replaced by"
-    r"|废弃|被.*取代|已取代|拒绝",
-    Status.ACTIVE: r"accepted|approved|adopted|decided|implemented|super[sc]edes|接受|通过|采纳",
+    r"|废弃|被[^\n]{0,80}取代|已取代|拒绝",
+    Status.ACTIVE: r"accepted|approved|adopted|decided|implemented|active|super[sc]edes"
+    r"|接受|通过|采纳",
 }
 
-_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
-_HEADING_OR_FENCE = re.compile(r"^(?:```.*?(?:^```|\Z)|(#{1,6}) +([^\n]*))", re.M | re.S)
-_NUMBER = re.compile(r"^(?:adr[-_ ]?)?0*(\d{1,5})(?:[-_.:： ]+|$)", re.I)
-_LABELLED = re.compile(r"^[-* ]{0,4}(status|date|状态|日期)\**[:：]\** *(.+)$", re.I | re.M)
+_STATUS = re.compile("|".join(f"(?P<{s.name}>{words})" for s, words in STATUSES.items()), re.I)
+_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|~~[^~\n]*~~", re.S)
+_NUMBER = re.compile(r"^\[?(?:adr[-_ ]?)?0*(\d{1,5})(?:[-–—_.:：\] ]+|$)", re.I)
+_ORNAMENT = re.compile(r"^[\W\d]*(?:the )?")
+_LABELS = {"status": "status", "date": "date", "状态": "status", "日期": "date"}
+_LABELLED = re.compile(
+    rf"^[-*>|# ]{{0,6}}({'|'.join(_LABELS)})[* ]*[:：|][* ]*([^|\n]+)", re.I | re.M
+)
+_TABLE = re.compile(r"^(\|.*)\n\|[-:| ]+\n(\|.*)", re.M)
+_NO_RECORD = re.compile(r"(?:^|adr[-_]|^\d+[-_])template$|^(?:readme|_?index)$", re.I)
 _PLACEHOLDER = re.compile(r"^(?:\{[^\n]*\}|\[[^]\n]*\]|<[^\n]*>|(?:NUMBER\W+)?TITLE)$")
 _RELATION = re.compile(
-    r"(super[sc]eded by|replaced by|super[sc]edes|replaces)\W{0,4}?([^\n]*)", re.I
+    r"(?<!partially )(?<!partly )(super[sc]eded by|replaced by|super[sc]edes|replaces)"
+    r"((?:(?!amend|extend|relate|super[sc]ede).)*)",
+    re.I,
 )
 _REFERENCE = re.compile(r"\]\(([^()#]+\.md)|(?:adr[-_ ]?|^\W*)0*(\d{1,5})\b", re.I)
 
@@ -63,22 +75,21 @@ def read(files: list[Path], root: Path) -> Found:
 def _read_record(
     file: Path, keys: dict[str, Any], body: str, root: Path, found: Found
 ) -> tuple[Memory, str] | None:
-    sections = _sections(_HIDDEN.sub("", body))
-    outcome = next((sections[name] for name in OUTCOMES if sections.get(name)), "")
-    title = _NUMBER.sub("", sections.get("#") or Fields(keys).text("title") or file.stem).strip()
-    if (
-        not outcome
-        or re.search(r"(^|adr[-_]|^\d+[-_])template$", file.stem, re.I)
-        or _PLACEHOLDER.match(title)
-    ):
+    body = _HIDDEN.sub("", body)
+    sections = _sections(body)
+    title = _title(sections.get("#") or Fields(keys).text("title") or file.stem, file)
+    if _NO_RECORD.search(file.stem) or _PLACEHOLDER.match(title):
         return None
-    labelled = {
-        {"状态": "status", "日期": "date"}.get(key, key.lower()): value
-        for key, value in _LABELLED.findall(sections.get("", ""))
-    }
-    dated = {"date": sections["date"]} if "date" in sections else {}
-    fields = Fields(dated | labelled | keys)
-    status_text = fields.text("status") or sections.get("status") or sections.get("状态") or ""
+    outcome = next((sections[name] for name in OUTCOMES if sections.get(name)), "")
+    headed = {label: sections[name] for name, label in _LABELS.items() if name in sections}
+    fields = Fields(_labelled(sections.get("", "")) | headed | keys)
+    status_text = fields.text("status") or ""
+    if not outcome:
+        if status_text:
+            found.unreadable.append(f"{file}: it has a status, but no section named Decision")
+        return None
+    for key in ("superseded_by", "superseded-by", "supersedes"):
+        status_text += "".join(f"\n{re.sub('[-_]', ' ', key)} {one}" for one in fields.texts(key))
     source = f"adr:{shown_path(file, root)}"
     own_id = fields.text("vaultmem") or ""  # It is one that `export` wrote.
     memory = Memory(
@@ -86,7 +97,7 @@ def _read_record(
         title=title,
         detail=outcome,
         type=MemoryType.DECISION,
-        status=_status(status_text),
+        status=_status(fields.text("status") or ""),
         origin=Origin.IMPORT,
         created=fields.moment("date") or modified(file),
         tags=fields.tags(),
@@ -98,25 +109,61 @@ def _read_record(
     return memory, "\n".join([status_text, sections.get("links", "")])
 
 
+def _title(heading: str, file: Path) -> str:
+    """Without the record's number. A number that is neither marked nor the file's is a word."""
+    number, own = _NUMBER.match(heading), _NUMBER.match(file.stem)
+    is_word = (
+        number and re.fullmatch(r"[1-9]\d*[- ]", number[0]) and (not own or own[1] != number[1])
+    )
+    return (heading if is_word else _NUMBER.sub("", heading)).strip()
+
+
 def _sections(body: str) -> dict[str, str]:
     """Text by lower-case heading. "#" has the title, and "" what comes before the first section."""
-    sections, name, start = {}, "", 0
-    for heading in _HEADING_OR_FENCE.finditer(body):
-        if heading[1] == "#" and "#" not in sections:
-            sections["#"] = heading[2].strip()
-        elif heading[1]:
-            sections.setdefault(name, body[start : heading.start()].strip())
-            name, start = heading[2].strip(" *:#").lower(), heading.end()
-    sections.setdefault(name, body[start:].strip())
+    from markdown_it import MarkdownIt
+
+    lines = body.split("\n")
+    tokens = MarkdownIt().disable("inline").parse(body)
+    headings = [
+        (token.tag, inline.content, token.map[0], token.map[1])
+        for token, inline in pairwise(tokens)
+        if token.type == "heading_open" and token.map and not token.level
+    ]
+    sections = {}
+    if headings and headings[0][0] == "h1":
+        sections["#"] = headings.pop(0)[1]
+    starts = [start for _, _, start, _ in headings] + [len(lines)]
+    sections[""] = "\n".join(lines[: starts[0]])
+    for index, (tag, heading, _, end) in enumerate(headings):
+        name, *inline_text = re.split("[:：]", heading, maxsplit=1)
+        text = "\n".join([*inline_text, *lines[end : starts[index + 1]]]).strip()
+        if not text:  # All that it says is under its subheadings.
+            peers = (
+                start for level, _, start, _ in islice(headings, index + 1, None) if level <= tag
+            )
+            text = "\n".join(lines[end : next(peers, None)]).strip()
+        sections.setdefault(_ORNAMENT.sub("", name.lower()).strip("* "), text)
     return sections
+
+
+def _labelled(opening: str) -> dict[str, Any]:
+    """The status and date, from lines of `Label: value` or from a table in either direction."""
+    pairs = _LABELLED.findall(opening)
+    for names_row, values_row in _TABLE.findall(opening):
+        columns = [name.strip("* ").lower() for name in names_row.split("|")]
+        is_across = not _LABELLED.match(values_row)
+        pairs += zip(columns, values_row.split("|"), strict=False) if is_across else []
+    return {_LABELS[name.lower()]: value for name, value in pairs if name.lower() in _LABELS}
 
 
 def _status(text: str) -> Status:
     """A record with no status is in force. One that is proposed or on hold waits for review."""
     if not text:
         return Status.ACTIVE
-    found = (status for status, words in STATUSES.items() if re.search(words, text, re.I))
-    return next(found, Status.PENDING)
+    if re.search(r"^\W*(?:super[sc]eded|replaced) by.*\d|^\W*deprecated", text, re.I | re.M):
+        return Status.SUPERSEDED  # It is often added under the earlier status.
+    found = _STATUS.search(text)
+    return Status[found.lastgroup] if found and found.lastgroup else Status.PENDING
 
 
 def _linked(old: Memory, new: Memory) -> tuple[Memory, Memory]:

@@ -27,7 +27,7 @@ TYPES = {name: kind for kind in MemoryType for name in (kind.value, f"{kind}s")}
 ORIGINS = {origin.value: origin for origin in Origin}
 
 _OURS = {*Memory.__struct_fields__, "tag", "date"} - {"path", "detail", "quote", "properties"}
-_HEADING = re.compile(r"#{1,6}[ \t]+")
+_HEADING = re.compile(r"#{1,6}\s+")
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.S)
 _INLINE_TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*)")
 
