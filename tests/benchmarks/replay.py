@@ -5,8 +5,7 @@
 
 `dump` writes FOLDER/instructions.md, FOLDER/schema.json and, for each call, the exact prompt as
 FOLDER/PROJECT-NN-N.prompt.md. A model answers each in PROJECT-NN-N.answer.json. `score` has the
-real SDK fetch those answers from a mock, and prints the figures of the scorer, which is read from
-$VAULTMEM_TEST_SHARED/eval.
+real SDK fetch those answers from a mock, and prints the figures of the scorer.
 
 The stored memories in a prompt depend on the earlier answers, which `dump` replays if they exist.
 So that all prompts can be answered in one go, an answer may name a memory either by its label in
@@ -89,8 +88,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("projects", nargs="+", type=Path)
     arguments = parser.parse_args()
-    sys.dont_write_bytecode = True
-    sys.path.insert(0, str(Path(os.environ["VAULTMEM_TEST_SHARED"], "eval")))
+    sys.path.insert(0, str(Path(__file__).with_name("scorers")))
     from harness import Project
     from score_memory import score_extraction
 

@@ -1,7 +1,8 @@
 """Disk use after a year of 15 sessions a day, with retention on.
 
 Each day's sessions are imported on that day, so that commits, pages and archives pile up as they
-would in use. Each session has 40 turns of new text, and states one new rule.
+would in use. Each session has 40 turns of new text, and states one new rule. To save time the
+worker's upkeep runs weekly, which leaves more on disk than in use, and the index is built once.
 """
 
 import os
@@ -40,9 +41,10 @@ def main():
                 import_sessions.import_sessions(space, paths)
                 for path in paths:
                     path.unlink()
-                space.enqueue(queue.UPKEEP)
-                space.enqueue(queue.INDEX)
-                work(space.project.id)
+                if ago % 7 == 0:
+                    space.enqueue(queue.UPKEEP)
+                    work(space.project.id, (queue.UPKEEP,))
+        box.run("search", "anything")
         assert "Problem" not in box.run("status")
         measure.table("A year of heavy use", "What", "Size")
         parts = {
