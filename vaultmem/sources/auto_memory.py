@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
+import json
 import re
 from pathlib import Path
 from typing import Any
 
 from vaultmem.memory import Memory, MemoryType, Origin
 from vaultmem.sources.found import Found, modified, notes_in
-from vaultmem.vault import names
+from vaultmem.vault import markdown, names
 from vaultmem.vault.fields import Fields
 
 INDEX = "MEMORY.md"
 SOURCE = "auto-memory"
 TYPES = {"user": MemoryType.PREFERENCE, "feedback": MemoryType.PREFERENCE}
 
-_BULLET = re.compile(r"^[-*] +(.+(?:\n[ \t]+\S.*)*)", re.M)
-_POINTER = re.compile(r"\[[^]]*]\([^)]*\.md\)")
+#: A list item with what is indented under it, or a paragraph.
+_FACT = re.compile(
+    r"^```.*?(?:^```|\Z)|^(?:[-*+]|\d+[.)]) +([^\n]+(?:\n[ \t]+\S[^\n]*)*)"
+    r"|^([^\W\d][^\n]*(?:\n[^\W\d][^\n]*)*)",
+    re.M | re.S,
+)
+_POINTER = re.compile(r"(?:see )?\[[^]]*]\([^)]*\.md\)", re.I)
+_PROSE_VALUE = re.compile(r"^((?:name|description): +)([^\s\"'|>].*+)(?!\n[ \t])", re.M)
 
 
 def is_folder(folder: Path) -> bool:
@@ -25,9 +32,9 @@ def is_folder(folder: Path) -> bool:
 
 def read(files: list[Path]) -> Found:
     found = Found()
-    for file, keys, body in notes_in(files, found):
-        if file.name == INDEX:  # Older versions kept the facts themselves here, as a list.
-            facts = [" ".join(item.split()) for item in _BULLET.findall(body)]
+    for file, keys, body in notes_in(files, found, _with_prose_quoted):
+        if file.name == INDEX:  # Older versions kept the facts themselves here.
+            facts = [" ".join(item.split()) for item in map("".join, _FACT.findall(body)) if item]
             found.memories += [
                 _memory(file, fact, fact, "", {}) for fact in facts if not _POINTER.match(fact)
             ]
@@ -37,6 +44,15 @@ def read(files: list[Path]) -> Found:
             detail = (rest if not title or first.strip() == title else body).strip()
             found.memories.append(_memory(file, "", title or first.lstrip("# "), detail, keys))
     return found
+
+
+def _with_prose_quoted(text: str) -> str:
+    """A model types these values as prose, in which YAML would misread `: ` and ` #`."""
+    start, end, _ = markdown.locate(text)
+    keys = _PROSE_VALUE.sub(
+        lambda found: found[1] + json.dumps(found[2].strip(), ensure_ascii=False), text[start:end]
+    )
+    return text[:start] + keys + text[end:]
 
 
 def _memory(file: Path, key: str, title: str, detail: str, keys: dict[str, Any]) -> Memory:

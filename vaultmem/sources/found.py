@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -24,13 +24,15 @@ class Found(Struct):
     unreadable: list[str] = []
 
 
-def notes_in(files: Iterable[Path], found: Found) -> Iterator[tuple[Path, dict[str, Any], str]]:
+def notes_in(
+    files: Iterable[Path], found: Found, mend: Callable[[str], str] = str
+) -> Iterator[tuple[Path, dict[str, Any], str]]:
     """The front matter and body of each file that can be read. The others are named in `found`."""
     for file in files:
         try:
             if file.stat().st_size > MAX_NOTE_BYTES:
                 raise markdown.UnreadableNote("it is over the limit of 2 MB a note")
-            yield file, *markdown.split(markdown.decode(file.read_bytes()))
+            yield file, *markdown.split(mend(markdown.decode(file.read_bytes())))
         except markdown.UnreadableNote as error:
             found.unreadable.append(f"{file}, {error.message}")
         except OSError as error:
