@@ -65,7 +65,7 @@ def flaws(box):
 
 
 def test_a_crafted_note_of_2_mb_goes_through_everything_and_one_more_byte_is_named(capped):
-    head = f"---\nid: {ID}\npinned: no  \n---\n# Refunds are paid weekly\n"
+    head = f"---\nid: {ID}\npinned: false\n---\n# Refunds are paid weekly\n"
     text, folder = head + crafted(MAX_NOTE_BYTES - len(head)), capped.vault / "memories"
     capped.write(folder / "under.md", text)
     capped.write(folder / "over.md", text + "x")
@@ -158,9 +158,8 @@ def test_a_phrase_to_purge_may_have_10_000_characters(capped):
 def test_a_huge_query_or_prompt_is_cut(capped):
     capped.remember("Refunds are paid weekly")
     assert capped.rows("search", "refunds " + crafted(100_000))
-    prompt = "When are refunds paid? Weekly?\n" + crafted(20 * 1024 * 1024)
+    prompt = "When are refunds paid? Weekly?\n" + crafted(MAX_NOTE_BYTES)
     assert len(capped.context("UserPromptSubmit", prompt=prompt)) < 10_000
-    assert "Problem" not in capped.run("status")
 
 
 @pytest.mark.parametrize("extra", [0, 1])

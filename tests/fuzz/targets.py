@@ -19,6 +19,24 @@ NOW = datetime(2026, 3, 9, tzinfo=UTC)
 #: Put together here, so that no scanner flags this file.
 TOKEN = "gh" + "p_" + "q7Zk2Lm9Xw4Rt8Vb1Nc6Yd3Hf5Js0Pa7Ue2G"
 VAULT = "v-7k2q9x4adw"
+ODD_VALUES = (
+    *(None, True, -1, 1e308, 10**30, [], [None], [[]], ["a"], [{}], {}, {"type": []}, {"text": 1}),
+    *(
+        "",
+        " ",
+        "\0",
+        "/\0",
+        "\ud83e",
+        "../..",
+        "C:\\a",
+        "/" + "a" * 300,
+        "user",
+        "text",
+        "{",
+        "[1]",
+    ),
+    *("0001-01-01T00:00:00+23:59", "8999-12-31T23:59:59-23:59", "2026-03-09"),
+)
 
 
 def transcript(data):
@@ -38,6 +56,24 @@ def transcript(data):
         rest = agents.read_transcript(path, head[-1].offset if head else 0)
         again = [turn.text for batch in (*head, *rest) for turn in batch.turns]
         assert again == [turn.text for turn in turns]
+
+
+def records(data):
+    """Valid JSON whose fields hold the wrong things. Each two bytes choose a field and a value."""
+    seed = SEEDS[transcript][len(data) % len(SEEDS[transcript])]
+    lines = [json.loads(line) for line in seed.splitlines()]
+    for where, what in zip(data[:16:2], data[1:16:2], strict=False):
+        fields = list(_fields(lines))
+        holder, key = fields[where % len(fields)]
+        holder[key] = json.loads(json.dumps(ODD_VALUES[what % len(ODD_VALUES)]))
+    transcript(_lines(*lines).encode())
+
+
+def _fields(value):
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield value, key
+            yield from _fields(value[key])
 
 
 def front_matter(data):
@@ -133,6 +169,7 @@ SEEDS = {
             _codex("response_item", type="custom_tool_call", input="*** Add File: a.py\n"),
         ),
     ],
+    records: ["ab", "abc", "abcd"],
     front_matter: [
         "---\nid: m-7k2q9x4adw\nstatus: active # mine\ntags: [a, #b]\n---\n# Title\n\n> quote\n",
         '\ufeff---\r\ncreated: 2026-03-09T14:20:00+09:00\r\ntags:\r\n  - a\r\nb: "[[x]]"\r\n---\r\nT',

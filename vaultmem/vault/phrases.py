@@ -25,6 +25,8 @@ from vaultmem.vault import names
 SHORTEST, SHORTEST_CUT, UNMISTAKABLE = 4, 6, 16
 #: Characters that may stand between two letters of a short phrase, and of a long one.
 NARROW_GAP, WIDE_GAP = 12, 200
+#: Letters of a match beyond which it is costly to look again from the next one.
+LONG_RUN = 64
 
 Span = tuple[int, int]
 
@@ -109,6 +111,15 @@ class View:
                 places = self._before_cut(phrase, places[: len(wanted) - 1], may_be_cut)
             if places:
                 yield places[0], self._end_of(places[-1])
+            if count > LONG_RUN:
+                # A phrase that repeats itself would be compared again from each repeat. Half of
+                # what matched is passed over, but never a whole phrase that is not yet found.
+                past = at + count // 2
+                whole = -1 if len(places) == len(wanted) else self._whole(wanted, at + 1, past)
+                at = (past if whole < 0 else whole) - 1
+
+    def _whole(self, wanted: str, first: int, last: int) -> int:
+        return self.letters.find(wanted, first, last + len(wanted))
 
     def places(self, start: int, count: int) -> list[int]:
         """The offset in the text of each of `count` letters."""
