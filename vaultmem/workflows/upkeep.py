@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from vaultmem import injections, places, queue
+from vaultmem import injections, places, queue, ready
 from vaultmem.files import TEMPORARY_SUFFIX, remove_file
 from vaultmem.queue import Job
 from vaultmem.workflows.changing import catch_up
@@ -27,7 +27,7 @@ def index(space: Workspace, job: Job) -> None:
 
 def run(space: Workspace, job: Job) -> None:
     """Runs after each session start."""
-    from vaultmem.workflows import prune, report, stale
+    from vaultmem.workflows import briefing, prune, report, stale
 
     catch_up(space)
     for vault in space.vaults:
@@ -47,6 +47,10 @@ def run(space: Workspace, job: Job) -> None:
     report.write_finished(space, space.project_vault)
     prune.prune_by_setting(space)
     stale.check(space)
+    # What was done here may have touched the catalog, and the next hook would have to do this.
+    starts = ready.every(space.project.id)
+    if not all(one.is_current(space.project, space.values) for one in starts):
+        briefing.refresh(space)
 
 
 def _remove_leftovers(temporaries: Iterable[Path], older_than: float = 60) -> None:
