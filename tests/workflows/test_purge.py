@@ -117,6 +117,37 @@ def test_a_memory_goes_with_its_earlier_wordings_and_its_conversation(shop):
     assert shop.git("status", "--porcelain") == ""
 
 
+def test_a_reply_goes_even_where_tool_calls_split_it(shop):
+    said = "Remember that payroll runs on the Zanzibar cluster."
+    parts = ("Let me look.", "Payroll now points at Zanzibar.", "The linter is happy.")
+    transcript = shop.transcript(said, parts[0], "", parts[1], "", parts[2])
+    lines = transcript.read_text().splitlines(keepends=True)
+    transcript.write_text("".join([lines[0], *lines[1::2]]))
+    shop.run("import", transcript)
+
+    output = shop.run("purge", shop.rows("memories")[0]["id"], "--yes")
+
+    assert traces(shop, "zanzibar") == [] and "in other words" in output
+    assert "linter" in shop.run("show", transcript.stem, "--raw")
+
+
+def test_it_names_the_remote_and_a_detached_collection_and_clears_a_folder_remote(shop, bare):
+    shop.remember(SAID)
+    shop.run("sync", "--remote", bare)
+    shop.git("repack", "-adq", cwd=bare)
+    shop.remember("Blue Falcon pays in euros")
+    shop.run("sync")
+    shop.remember(SAID, env={"VAULTMEM_COLLECTION": "scratch"})
+
+    output = erase(shop, "Blue Falcon")
+    shop.run("sync")
+    shop.wait()
+
+    assert "The remote of shop" in output and "collection attach scratch" in output
+    assert b"falcon" not in objects(shop, bare).lower()
+    assert shop.git("fsck", "--no-progress", cwd=bare) == ""
+
+
 def test_a_forgotten_memory_can_be_purged(shop):
     memory = shop.remember("The vendor code is 青鸟计划 until June")
     shop.run("forget", memory["id"])

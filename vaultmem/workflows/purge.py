@@ -14,9 +14,10 @@ from vaultmem.errors import VaultBusy, VaultmemError
 from vaultmem.vault import commits, manifest, names, purges, rewrite
 from vaultmem.vault.commits import text_of
 from vaultmem.vault.eraser import Eraser, Target
+from vaultmem.vault.exchange.link import has_remote
 from vaultmem.vault.purges import Record
 from vaultmem.vault.store import PATIENCE, Vault
-from vaultmem.workflows import brief_files, erasing, purge_target
+from vaultmem.workflows import brief_files, erasing, purge_target, syncing
 from vaultmem.workflows.changing import changing
 from vaultmem.workflows.workspace import PERSONAL, Workspace
 
@@ -168,12 +169,24 @@ def _unreached(
         "The agent's own transcripts and memory (such as ~/.claude/projects), sessions that are "
         "still open, other projects' vaults, exports and backups."
     )
+    if eraser.target.memories:
+        yield (
+            "Other turns and notes that speak of it in other words. Find them with `vaultmem "
+            "search`, and purge a phrase with `vaultmem purge --stdin`."
+        )
+    for vault in (space.collection(path.name) for path in syncing.collections()):
+        # It may be a team's, whose history is not rewritten from a project that does not use it.
+        if vault not in space.vaults and _survey(vault, Eraser(eraser.target)).is_any:
+            yield (
+                f"The collection {vault.name}, which holds it but is not attached. Run "
+                f"`vaultmem collection attach {vault.name}`, and purge again."
+            )
     if echoes := sorted(eraser.echoes - {*eraser.target.memories}):
         yield f"Other memories that say the same, until you purge them too: {', '.join(echoes)}."
     for path in sorted(eraser.binaries):
         yield f"{eraser.path(path)}, which is not a text file."
     for vault in (finding.vault for finding in findings):
-        if vault.repo.text("remote"):
+        if has_remote(vault.root) or vault.repo.text("remote"):
             yield (
                 f"The remote of {vault.name} and its other clones, until each has run `vaultmem "
                 "sync`. A git host may keep old commits even then: ask it to drop them."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from vaultmem.errors import VaultmemError
 from vaultmem.memory import Memory
@@ -13,6 +14,7 @@ from vaultmem.vault.eraser import Target, is_markup
 from vaultmem.vault.phrases import SHORTEST, Phrase, letters
 from vaultmem.vault.store import Vault
 from vaultmem.vault.timeline import Timeline
+from vaultmem.words import keywords
 from vaultmem.workflows import history, holding
 from vaultmem.workflows.workspace import Workspace
 
@@ -48,8 +50,6 @@ def of_phrase(text: str) -> Target:
 
 def of_memory(space: Workspace, reference: str) -> tuple[Target, list[Vault]]:
     """Also the vaults that have, or had, that memory."""
-    from vaultmem.words import keywords
-
     memory_id = _id_of(space, reference)
     versions: dict[Vault, list[Memory]] = {}
     for vault in space.vaults:
@@ -62,7 +62,7 @@ def of_memory(space: Workspace, reference: str) -> tuple[Target, list[Vault]]:
     turns: list[str] = []
     for vault in space.vaults:
         for session, turn in {(memory.session, memory.turn) for memory in every}:
-            if session and (exchange := _exchange(vault, session, turn)):
+            if session and (exchange := _exchange(vault, session, turn, subject)):
                 turns += [one.id for one in exchange]
                 lines = _lines_from(vault, session, exchange)
                 phrases += [line for line in lines if subject.intersection(keywords(line.text))]
@@ -90,12 +90,16 @@ def _wordings(memory: Memory) -> Iterator[Phrase]:
                 yield phrase
 
 
-def _exchange(vault: Vault, session: str, turn_id: str | None) -> list[Turn]:
-    """The turn that a memory came from and the reply to it, which says it in other words."""
+def _exchange(vault: Vault, session: str, turn_id: str | None, subject: set[str]) -> list[Turn]:
+    """The turn that a memory came from and the reply to it, which says it in other words.
+
+    A reply goes on between tool calls. Of its later parts, only those on the `subject` are taken.
+    """
     turns = [turn for turn in vault.journal.turns(session) if turn.text]
     at = next((number for number, turn in enumerate(turns) if turn.id == turn_id), len(turns))
-    replies = [turn for turn in turns[at + 1 : at + 2] if turn.role is Role.ASSISTANT]
-    return turns[at : at + 1] + replies
+    reply = list(takewhile(lambda turn: turn.role is Role.ASSISTANT, turns[at + 1 :]))
+    later = [turn for turn in reply[1:] if subject.intersection(keywords(turn.text))]
+    return turns[at : at + 1] + reply[:1] + later
 
 
 def _lines_from(vault: Vault, session: str, exchange: list[Turn]) -> list[Phrase]:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from vaultmem import places
+from vaultmem.dates import iso, now
 from vaultmem.errors import VaultmemError
 from vaultmem.vault.exchange import address, link
 from vaultmem.vault.git_locks import GitLocks
@@ -90,9 +93,12 @@ class Remote:
         plain = ("--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no")
         if folder := address.folder(self.url):
             GitLocks(Path(folder)).clear_ref(over.branch)
+        start = now()
         self._talk("push", "--quiet", *plain, *lease, "--", self.url, f"{commit}:{over.branch}")
         if folder and not over.commit:
             _make_default(Path(folder), over.branch)
+        if folder and forced:
+            _drop_replaced(Path(folder), start)
 
     @cached_property
     def resolved(self) -> str:
@@ -153,7 +159,7 @@ class Remote:
             )
         return VaultmemError(
             f"Could not reach {self.shown}: {said}.",
-            hint="Nothing is lost, and it is tried again. Check the address and the connection.",
+            hint="Nothing is lost. Check the address and the connection, then try again.",
         )
 
 
@@ -161,7 +167,21 @@ def _make_default(folder: Path, branch: str) -> None:
     """As a git host does at the first push. Else a clone of the bare folder would look empty."""
     current = places.read_line(str(folder / "HEAD"))
     if current.startswith("ref: ") and current != f"ref: {branch}":
-        bare = Repo(folder)
-        bare.git_dir = folder
         # A reflog there would keep whatever is purged later.
-        bare.run("-c", "core.logAllRefUpdates=false", "symbolic-ref", "HEAD", branch)
+        _bare(folder).run("-c", "core.logAllRefUpdates=false", "symbolic-ref", "HEAD", branch)
+
+
+def _drop_replaced(folder: Path, until: datetime) -> None:
+    """No host will ever clear a purged history out of a folder.
+
+    Objects that came after `until` stay, since they may be of another device's push in progress.
+    """
+    with suppress(GitError):  # The push stands, and `purge` has said that a remote may keep them.
+        _bare(folder).run("repack", "-a", "-d", "-q", timeout=TRANSFER)
+        _bare(folder).run("prune", f"--expire={iso(until)}")
+
+
+def _bare(folder: Path) -> Repo:
+    repo = Repo(folder)
+    repo.git_dir = folder
+    return repo
