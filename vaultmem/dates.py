@@ -59,11 +59,16 @@ def parse_start(text: str) -> datetime:
 
 
 def parse_end(text: str) -> datetime:
-    """The last moment of the day that `text` names, or the very moment if it has a time."""
+    """The last moment of the day or month that `text` names, or the moment if it has a time."""
     moment = parse_moment(text)
     if _TIME_OF_DAY.search(text):
         return moment
-    return start_of(local_day(moment) + timedelta(days=1)) - timedelta(microseconds=1)
+    day = local_day(moment)
+    # A text that names no day gets the first or the last, whichever is asked for.
+    last = day.day == 1 and not _from_iso(text.strip()) and _from_words(text[:100], "last")
+    is_month = last and last.day > 27
+    after = (day + timedelta(days=31)).replace(day=1) if is_month else day + timedelta(days=1)
+    return start_of(after) - timedelta(microseconds=1)
 
 
 def _from_iso(text: str) -> datetime | None:
@@ -73,9 +78,9 @@ def _from_iso(text: str) -> datetime | None:
         return None
 
 
-def _from_words(text: str) -> datetime | None:
+def _from_words(text: str, day: str = "first") -> datetime | None:
     import dateparser
 
-    settings = {"PREFER_DATES_FROM": "past", "PREFER_DAY_OF_MONTH": "first"}
+    settings = {"PREFER_DATES_FROM": "past", "PREFER_DAY_OF_MONTH": day}
     moment: datetime | None = dateparser.parse(text, languages=["en", "zh"], settings=settings)
     return moment

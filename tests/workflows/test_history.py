@@ -3,8 +3,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from vaultmem.dates import parse_end
 from vaultmem.vault.names import derived_id
-from vaultmem.workflows import history, labels
+from vaultmem.workflows import browse, history, labels
 from vaultmem.workflows.forget import forget
 from vaultmem.workflows.remember import remember
 
@@ -110,3 +111,30 @@ def test_diff_goes_by_when_things_were_said(shop, note):
         ("edited", "Prices are in euros"),
         ("forgotten", "Deploys are on Tuesdays"),
     }
+
+
+def test_what_stood_is_still_known_once_its_successor_is_forgotten(space, note):
+    new = derived_id("Use pnpm")
+    old = note("Use Yarn", status="superseded", superseded_by=new)
+    note("Use pnpm", created="2026-06-01T12:00:00Z", supersedes=f"[{old}]")
+
+    forget(space, new)
+
+    assert [e.memory.id for e in browse.memories(space, as_of=parse_end("2026-05-31"))] == [old]
+    assert browse.memories(space, as_of=parse_end("2026-06-01")) == []
+
+
+def test_as_of_a_month_is_its_end():
+    for month in ("February 2026", "2026-02", "2026年2月"):
+        assert parse_end(month) == parse_end("2026-02-28")
+    assert parse_end("1 February 2026") == parse_end("2026-02-01") < parse_end("2026-02-02")
+
+
+def test_a_committed_link_is_no_memory(shop):
+    vault = shop.vault
+    (vault / "memories").mkdir(exist_ok=True)
+    (vault / "memories/link.md").symlink_to(shop.write("outside.md", "Not ours"))
+    shop.git("add", "memories", cwd=vault)
+    shop.git("commit", "-qm", "Link", cwd=vault)
+
+    assert shop.rows("history") == []

@@ -37,6 +37,8 @@ CREATE INDEX IF NOT EXISTS by_path ON steps (path);
 CREATE INDEX IF NOT EXISTS losses ON steps (change) WHERE change = 'forgotten';
 """
 ADDED, FORGOTTEN = "added", "forgotten"
+#: The mode that git gives a symbolic link.
+_LINK = "120000"
 _NO_MEMORIES = (
     *(f"{folder}/" for folder in (names.SESSIONS, names.SUMMARIES, names.REPORTS, names.ARCHIVE)),
     *(names.DECISIONS_PAGE, names.HOME_PAGE),
@@ -188,8 +190,8 @@ class Timeline:
     def _steps_of(self, commit: Commit, versions: dict[tuple[str, str], Memory]) -> Iterator[Step]:
         before: dict[str, tuple[Memory, str]] = {}
         after: dict[str, tuple[Memory, str]] = {}
-        for path, _, old, new in commit.changes:
-            memory = versions.get((path, new))
+        for path, mode, old, new in commit.changes:
+            memory = versions.get((path, new)) if mode != _LINK else None
             if not may_be_memory(path) or (new and not memory):
                 continue
             # A merge is a step only where it made a version that neither side had.

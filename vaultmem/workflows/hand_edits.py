@@ -56,6 +56,9 @@ def take_in(vault: Vault, confirmed: bool = False) -> None:
 def bury(vault: Vault, change: Change, memory: Memory) -> None:
     """Add a memory's tombstone to `change`, and take the memory out of its session's links."""
     change.write(tombstones.path_of(memory.id), tombstones.write(memory, dates.now()))
+    for old in filter(None, map(vault.catalog.memory, memory.supersedes)):
+        if old.superseded_by == memory.id and not old.closed:  # Only `memory` says when it ended.
+            change.patch(old.path, closed=memory.created)
     note = vault.catalog.session_note(memory.session) if memory.session else None
     if note and note.path.startswith(f"{names.SESSIONS}/"):
         removed = {operation.path for operation in change.operations}
