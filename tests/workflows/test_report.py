@@ -79,3 +79,5 @@ def test_all_projects_in_chinese_without_the_private_one(shop):
     assert "## shop" in text and "surprise" not in text
     assert "cents" in shop.run("report", "--all-projects", cwd=shop.home)
     assert "cents" not in blog.run("report")
+    from_inside = private.run("report", "--all-projects")
+    assert "cents" in from_inside and "surprise" not in from_inside

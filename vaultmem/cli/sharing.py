@@ -117,7 +117,7 @@ def share(reference: str, name: str, as_json: bool) -> None:
     for other in filter(None, map(entry.vault.catalog.memory, entry.memory.may_replace)):
         tell(f"It may replace {other.id}: {other.title}\nSettle that with `vaultmem review`.")
     if space.settings.local_only:
-        tell(f"In privacy mode nothing is sent until you run `vaultmem sync --collection {name}`.")
+        tell(f"A project in privacy mode does not sync. Run `vaultmem sync --collection {name}`.")
 
 
 def _sync(space: Workspace, collection: str, remote: str, yes: bool) -> None:

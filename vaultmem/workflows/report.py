@@ -24,11 +24,15 @@ from vaultmem.workflows.workspace import Workspace
 def report(space: Workspace | None, week: str | None = None, all_projects: bool = False) -> str:
     """This week's Markdown, or that of `week`. `space` may be None for all projects."""
     wanted = Week.parse(week or "this")
-    vaults = {space.vault.root: space.vault} if space else {}
+    is_left_out = all_projects and space and space.settings.local_only
+    vaults = {space.vault.root: space.vault} if space and not is_left_out else {}
     for other in Workspace.everywhere() if all_projects else []:
         vaults.setdefault(other.project_vault.root, other.project_vault)
     if not vaults:
-        raise VaultmemError("No project has a vault yet.", "Run `vaultmem init` in one.")
+        raise VaultmemError(
+            "There is no project to report on. Those in privacy mode are left out.",
+            hint="Run `vaultmem report` in a project, after `vaultmem init`.",
+        )
     parts = [_Weeks(vault).part(vault.name, wanted) for vault in vaults.values()]
     parts = sorted((part for part in parts if part.sections), key=lambda p: p.name) or parts[:1]
     language = next(iter(vaults.values())).language
