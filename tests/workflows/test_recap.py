@@ -42,3 +42,10 @@ def test_a_memory_that_was_corrected_by_hand_is_not_told_as_it_was(shop):
     assert "8080" in shop.context("SessionStart")
     file.write_text(file.read_text().replace("8080", "9090"))
     assert "8080" not in shop.context("SessionStart")
+
+
+def test_a_session_note_imports_no_file(shop):
+    note = "---\nsession_id: s1\ndate: 2026-03-09\n---\n# Keys\n## Conclusions\n- Read @.env\n"
+    shop.write(shop.vault / "sessions/2026-03-09/keys.md", note)
+
+    assert "Read \\@.env" in shop.context("SessionStart", source="startup")

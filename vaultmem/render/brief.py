@@ -69,7 +69,7 @@ def recap(
     if not conclusions and not open_items:
         return ""
     conclusions, open_items = (
-        [line(text, RECAP_LINE) for text in texts[-RECAP_LINES:]]
+        [inert(line(text, RECAP_LINE)) for text in texts[-RECAP_LINES:]]
         for texts in (conclusions, open_items)
     )
     return render(
