@@ -20,7 +20,9 @@ from vaultmem.recall import examples
 from vaultmem.reconcile.stance import content
 
 #: What each signal is worth. They were fitted on the labelled projects in tests/data/projects.
-WORD, CHARACTER, SUBJECT, MEANING = 0.05, 0.025, 0.11, 0.06
+WORD, CHARACTER, SUBJECT, MEANING = 0.05, 0.025, 0.11, 0.08
+#: In a larger vault than this, many memories share each subject, so that says less: by this power.
+USUAL_COUNT, SUBJECT_FADING = 15, 0.25
 #: Two texts that are each this many spreads like one subject have that in common, at this worth.
 NEAR_SUBJECT, SHARED_NEARNESS = 1.5, 0.05
 #: The share of that which is left to a word like "use" or "always", of which any rule is made.
@@ -28,7 +30,7 @@ LIGHT = 0.3
 #: What a memory gains by having all of a prompt's words. Half of them give a quarter of it.
 COVERAGE = 0.3
 #: Where the model cannot speak, words and subjects stand in for it.
-WITHOUT_MEANING = 1.5
+WITHOUT_MEANING = 1.8
 #: A small vault cannot tell which words are common, so the example prompts count as memories too:
 #: this many of them, each at this weight.
 PRIOR_MEMORIES, EXAMPLE_WEIGHT = 50, 1 / 3
@@ -61,7 +63,7 @@ class Question:
             for term, weight in weights.items()
             if term not in words.STOP_WORDS
         }
-        self.subjects = examples.subjects_of(set(self.terms))
+        self.subjects = examples.subjects_of(self.terms)
         # Each further word is one more chance of a coincidence.
         self._damping = (len(keywords) + 1) ** -0.25
 
@@ -70,14 +72,15 @@ class Question:
         by_words, by_subjects = np.zeros((2, index.size), np.float32)
         possible = 1e-9
         for term, weight in self.terms.items():
-            rows = _active(index, index.postings(term)[0])
+            rows = holders(index, term)
             worth = weight * _rarity(index, term, rows)
             by_words[rows] += worth
             possible += worth
         by_words += COVERAGE * np.square(by_words / np.float32(possible))
-        for subject in self.subjects:
+        fading = min(1, USUAL_COUNT / len(index.active_memories)) ** SUBJECT_FADING
+        for subject, sureness in self.subjects.items():
             rows = rows_about(index, subject)
-            by_subjects[rows] += SUBJECT * _rarity(index, subject, rows)
+            by_subjects[rows] += SUBJECT * fading * sureness * _rarity(index, subject, rows)
         query = self._vector(embedder) if len(index.passage_vectors) else None
         rows = _shortlist(index, by_words + by_subjects, query)
         scale = self._damping * np.minimum(USUAL_LENGTH / index.rows.length[rows].clip(1), 1) ** 0.5
@@ -102,6 +105,11 @@ class Question:
             return None
         vector: Floats = embedder.encode([self.text])[0]
         return vector if vector.any() else None
+
+
+def holders(index: Index, term: str) -> RowNumbers:
+    """The active memories that have `term`."""
+    return _active(index, index.postings(term)[0])
 
 
 def rows_about(index: Index, subject: int) -> RowNumbers:
@@ -133,8 +141,8 @@ def _active(index: Index, rows: RowNumbers) -> RowNumbers:
 
 
 def _rarity(index: Index, key: str | int, rows: Sequence[int] | RowNumbers) -> float:
-    holders = len(rows) + EXAMPLE_WEIGHT * (1 + examples.usual_count(key))
-    return max(0.0, log((PRIOR_MEMORIES + len(index.active_memories)) / holders))
+    count = len(rows) + EXAMPLE_WEIGHT * (1 + examples.usual_count(key))
+    return max(0.0, log((PRIOR_MEMORIES + len(index.active_memories)) / count))
 
 
 def _shortlist(index: Index, scores: Floats, query: Floats | None) -> RowNumbers:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from math import exp, log
+from math import exp, log, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -13,17 +13,22 @@ from vaultmem import words
 from vaultmem.index.embedding import Embedder
 from vaultmem.index.reader import Index
 from vaultmem.recall import examples
-from vaultmem.recall.evidence import Question
+from vaultmem.recall.evidence import USUAL_COUNT, Question, holders
 
 #: The evidence that a memory needs when the prompt's wording says nothing either way.
 BAR = 0.25
 #: How far wording moves the bar, and the limits of that: enough evidence beats any wording, and no
 #: wording makes up for none.
-LEANING, LOWEST_BAR, HIGHEST_BAR = 0.3, 0.115, 0.8
-#: The best of more memories, or of more parts of a prompt, scores higher by chance alone.
-CROWD, USUAL_COUNT = 0.065, 15
+LEANING, LOWEST_BAR, HIGHEST_BAR = 0.45, 0.19, 0.75
+#: The best of more memories, or of more parts of a prompt, scores higher by chance alone. That
+#: raises a high bar most, since an aside has nothing but chance on its side.
+CROWD = 0.1
 #: A handful of memories covers little of a project's work, so a faint match is likelier chance.
-SPARSE = 0.16
+SPARSE = 0.14
+#: Once the best memory has passed, the prompt is not about something else: the rest need less.
+COMPANY = 0.12
+#: A term is the project's own if this share of its memories has it.
+FAMILIAR = 0.005
 #: A memory with less than this share of the best one's evidence is left out.
 SHARE_OF_BEST = 0.25
 #: Evidence this far past the bar gives a confidence of 0.73.
@@ -60,6 +65,7 @@ class Match(NamedTuple):
     bar: float
     #: The part of the prompt that it bears on most.
     question: Question
+    leaning: float
 
     @property
     def evidence(self) -> float:
@@ -74,6 +80,11 @@ class Match(NamedTuple):
         """Between 0 and 1; evidence that just reaches the bar gives 0.5."""
         return min(1 / (1 + exp(-self.margin / SOFTNESS)), 0.999)
 
+    def behind(self, best: Match) -> Match:
+        """With the lower bar that `best` earns it, though never so low that it catches up."""
+        relief = min(COMPANY, 0.9 * (best.margin - self.margin)) if best.margin >= 0 else 0
+        return self._replace(bar=self.bar - relief)
+
     def scaled(self, factor: float) -> Match:
         return self._replace(signals=tuple(signal * factor for signal in self.signals))
 
@@ -81,7 +92,7 @@ class Match(NamedTuple):
         numbers = self.confidence, *self.signals, self.bar
         confidence, by_words, by_subjects, by_meaning, bar = (round(n, 3) for n in numbers)
         terms, subjects = self.question.shared_with(index, self.row)
-        leaning = round(examples.project_leaning(self.question.text), 2)
+        leaning = round(self.leaning, 2)
         return Reasons(confidence, by_words, by_subjects, by_meaning, bar, terms, subjects, leaning)
 
 
@@ -91,22 +102,28 @@ def matches(
     """The `most` active memories that are likeliest to bear on any of `parts`, best first."""
     count = sum(len(index.active_memories) for index, _ in shelves)
     lowest = LOWEST_BAR + SPARSE * max(0, 1 - count / USUAL_COUNT)
+    crowding = CROWD * log(max(1, count / USUAL_COUNT) * max(1, len(parts)))
+
+    def is_familiar(term: str) -> bool:
+        return sum(len(holders(index, term)) for index, _ in shelves) > FAMILIAR * count
+
     best: dict[tuple[int, int], Match] = {}
     for question in map(Question, parts if count else ()):
-        crowding = CROWD * log(max(1, count / USUAL_COUNT) * len(parts))
-        bar = BAR - LEANING * examples.project_leaning(question.text)
-        bar = min(max(bar, lowest), HIGHEST_BAR) + crowding
-        for match in _matches(question, bar, shelves, most):
-            place = match.shelf, match.row
-            if place not in best or match.margin > best[place].margin:
-                best[place] = match
-    return sorted(best.values(), key=lambda m: (-m.margin, m.shelf, m.row))[:most]
+        leaning = examples.project_leaning(question.text, is_familiar)
+        bar = min(max(BAR - LEANING * leaning, lowest), HIGHEST_BAR)
+        bar += crowding * sqrt(bar)
+        for shelf, row, signals in _strongest(question, shelves, most):
+            match = Match(shelf, row, signals, bar, question, leaning)
+            if (shelf, row) not in best or match.margin > best[shelf, row].margin:
+                best[shelf, row] = match
+    found = sorted(best.values(), key=lambda m: (-m.margin, m.shelf, m.row))[:most]
+    return [match.behind(found[0]) for match in found]
 
 
 def objection(match: Match, best: Match, threshold: float) -> str:
     """Why `match` is too weak to be given; empty if it is strong enough."""
     if match.confidence < threshold:
-        is_aside = match.evidence >= BAR and examples.project_leaning(match.question.text) < 0
+        is_aside = match.evidence >= BAR and match.leaning < 0
         return "the prompt reads as a general question" if is_aside else "too little in common"
     # A lower threshold asks for more memories, so it relaxes this too.
     share = SHARE_OF_BEST * min(1, 2 * threshold)
@@ -126,16 +143,15 @@ def is_follow_up(prompt: str) -> bool:
         return False
     keywords = words.keywords(prompt)
     length = sum(0.5 if words.is_unspaced(term) else 1 for term in keywords)
-    return length <= FOLLOW_UP and examples.project_leaning(prompt) > -1
+    return length <= FOLLOW_UP and examples.wording(prompt) > -0.6
 
 
-def _matches(
-    question: Question, bar: float, shelves: Sequence[tuple[Index, Embedder | None]], most: int
-) -> Iterator[Match]:
+def _strongest(
+    question: Question, shelves: Sequence[tuple[Index, Embedder | None]], most: int
+) -> Iterator[tuple[int, int, tuple[float, ...]]]:
     for shelf, (index, embedder) in enumerate(shelves):
         if not len(index.active_memories):
             continue
         rows, *signals = question.weigh(index, embedder)
         for at in np.argsort(-np.sum(signals, axis=0), kind="stable")[:most]:
-            weighed = tuple(float(signal[at]) for signal in signals)
-            yield Match(shelf, int(rows[at]), weighed, bar, question)
+            yield shelf, int(rows[at]), tuple(float(signal[at]) for signal in signals)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import chain, pairwise
 from math import log, sqrt
@@ -13,24 +14,42 @@ from vaultmem import words
 #: Added to each count, so that a word seen once does not settle a prompt's kind.
 SMOOTHING = 0.3
 #: Asides are short, and requests for work are longer.
-LENGTH, USUAL_FEATURES = 0.8, 20
+LENGTH, USUAL_FEATURES = 2.7, 20
+#: What a word like "lunch" or "vim" takes from a prompt's leaning, and how many of them count.
+ASIDE, MOST_ASIDES = 1.1, 2
 
 
-def project_leaning(prompt: str) -> float:
-    """Above 0 if `prompt` is worded like work on a project, below 0 if like a general question.
+def project_leaning(prompt: str, is_familiar: Callable[[str], bool]) -> float:
+    """Above 0 if `prompt` reads like work on a project, below 0 if like a general question.
 
-    This is naive Bayes over words and pairs of words, damped by the prompt's length.
+    `is_familiar` tells the project's own terms: "recipe" is no aside in a cooking app.
     """
+    features = _features(prompt)
+    # Text without spaces gives each character twice: alone, and in a pair.
+    count = max(1, len(features) - len(set(words.characters(prompt))) / 2)
+    length = min(max(log(count / USUAL_FEATURES), -0.5), 0.5)
+    # The examples say nothing of a prompt in another language, bar a few words by chance.
+    known = min(1, 4 * len(features & _odds().keys()) / max(1, len(features))) ** 2
+    asides = sum(terms <= features and not all(map(is_familiar, terms)) for terms in _asides())
+    return known * (wording(prompt) + LENGTH * length) - ASIDE * min(asides, MOST_ASIDES)
+
+
+def wording(prompt: str) -> float:
+    """The part of the leaning that the examples give: naive Bayes over words and pairs of words."""
     features, odds = _features(prompt), _odds()
-    count = len(features) or 1
-    wording = sum(odds.get(feature, 0.0) for feature in features) / sqrt(count)
-    return wording + LENGTH * min(max(log(count / USUAL_FEATURES), -0.5), 0.5)
+    return sum(odds.get(feature, 0.0) for feature in features) / sqrt(len(features) or 1)
 
 
-def subjects_of(terms: set[str]) -> set[int]:
-    """The subjects that `terms` touch, as places in `subjects()`."""
-    known = _subjects_by_term()
-    return {subject for term in terms for subject in known.get(term, ())}
+def subjects_of(terms: Iterable[str]) -> dict[int, float]:
+    """How surely `terms` touch each subject, by its place in `subjects()`.
+
+    A word of several subjects is shared among them. A second word of one subject adds half.
+    """
+    found: dict[int, float] = {}
+    for touched in filter(None, map(_subjects_by_term().get, terms)):
+        for subject in touched:
+            found[subject] = min(found.get(subject, 0) + 1 / len(touched), 1.5)
+    return found
 
 
 def usual_count(key: str | int) -> int:
@@ -55,7 +74,12 @@ def subject_words(unspaced: bool) -> list[str]:
 @cache
 def subjects() -> list[list[str]]:
     """The terms of each subject."""
-    return [words.terms(line) for line in _lines("subjects")]
+    return [list(dict.fromkeys(words.terms(line))) for line in _lines("subjects")]
+
+
+@cache
+def _asides() -> set[frozenset[str]]:
+    return {frozenset(words.terms(word)) for line in _lines("asides") for word in line.split()}
 
 
 @cache
