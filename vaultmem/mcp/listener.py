@@ -18,7 +18,7 @@ PATIENCE = 2
 
 class Listener:
     def __init__(self, root: str, answer: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
-        """Bind now, before any thread of ours runs. Raises OSError if that cannot be done."""
+        """Raises OSError if the socket cannot be made."""
         folder = sockets.folder_for(root)
         os.makedirs(folder, mode=0o700, exist_ok=True)
         self._path = os.path.join(folder, f"{os.getpid()}.sock")
@@ -32,6 +32,10 @@ class Listener:
         self._socket.listen(128)
         os.replace(draft, self._path)
         threading.Thread(target=self._serve, name="vaultmem-hooks", daemon=True).start()
+
+    @property
+    def is_reachable(self) -> bool:
+        return os.path.exists(self._path)
 
     def close(self) -> None:
         remove_file(self._path)

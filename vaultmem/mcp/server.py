@@ -13,6 +13,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import TYPE_CHECKING, NoReturn
 
 from vaultmem import __version__, places, projects, sockets
+from vaultmem.errors import VaultmemError
 from vaultmem.files import list_folder, read_json
 from vaultmem.mcp.listener import Listener
 
@@ -32,6 +33,7 @@ class Host:
         self._lock = threading.Lock()
         self._desk: Desk | None = None
         self._listener: Listener | None = None
+        self._stopping = threading.Event()
 
     def desk(self) -> Desk:
         """Outside a project this raises each time, so a later `init` needs no restart."""
@@ -49,12 +51,13 @@ class Host:
         return self.desk()
 
     def start(self) -> None:
-        with suppress(OSError):  # The hooks manage without a server, only more slowly.
-            if sockets.AVAILABLE and (project := projects.find(self._folder)):
-                self._listener = Listener(project.root, lambda request: self.desk().answer(request))
+        if sockets.AVAILABLE:
+            self._listen()
+            threading.Thread(target=self._keep_listening, daemon=True).start()
         threading.Thread(target=self._warm_up, daemon=True).start()
 
     def stop(self, *_signal: object) -> NoReturn:
+        self._stopping.set()
         if self._listener:
             self._listener.close()
         if self._desk:
@@ -67,6 +70,17 @@ class Host:
         while os.getppid() == client:
             time.sleep(HEARTBEAT)
         self.stop()
+
+    def _listen(self) -> None:
+        with suppress(OSError, VaultmemError):  # Hooks manage without a server, only more slowly.
+            if project := projects.find(self._folder):
+                self._listener = Listener(project.root, lambda request: self.desk().answer(request))
+
+    def _keep_listening(self) -> None:
+        """The project may be set up later, or the state folder deleted with our socket in it."""
+        while not self._stopping.wait(HEARTBEAT):
+            if not (self._listener and self._listener.is_reachable):
+                self._listen()
 
     def _warm_up(self) -> None:
         time.sleep(HANDSHAKE)

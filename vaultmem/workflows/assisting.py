@@ -15,7 +15,8 @@ from vaultmem.index import embedding
 from vaultmem.index.follower import Follower
 from vaultmem.memory import Origin
 from vaultmem.render import recalled
-from vaultmem.render.hits import context_block
+from vaultmem.render.hits import context_block, disarmed, fenced
+from vaultmem.render.templates import line
 from vaultmem.workflows import browse, recall
 from vaultmem.workflows.search import Filters, Searcher
 from vaultmem.workflows.workspace import Entry, Workspace
@@ -71,6 +72,11 @@ class Desk:
     def remember(self, text: str, type: str | None, quote: str, supersedes: Sequence[str]) -> str:
         from vaultmem.workflows.remember import remember
 
+        if len(text) > LONGEST_NOTE:
+            raise VaultmemError(
+                f"A memory takes at most {LONGEST_NOTE:,} characters, so nothing was stored.",
+                hint="State one claim, in a sentence or two.",
+            )
         with self._writing:
             space = self._space()
             if not snapshot.captures(space.values):
@@ -81,7 +87,8 @@ class Desk:
             _, memory = remember(
                 space, text, type=type, quote=quote, supersedes=supersedes, origin=Origin.ASSISTANT
             )
-        lines = [f"Stored as {memory.id} ({memory.type}, {memory.status}): {memory.title}"]
+        title = line(memory.title, 200)
+        lines = [f"Stored as {memory.id} ({memory.type}, {memory.status}): {title}"]
         if memory.supersedes:
             lines.append(f"It replaces {', '.join(memory.supersedes)}.")
         if not memory.origin.is_person:
@@ -110,14 +117,14 @@ class Desk:
         found = browse.find(space, reference)
         text = browse.text_of(space, found)
         identity = found.memory.id if isinstance(found, Entry) else found.note.session_id
-        rest = "\n[cut short]" if len(text) > LONGEST_NOTE else ""
-        return f"{identity} in {found.vault.name}\n\n{text[:LONGEST_NOTE]}{rest}"
+        return _as_notes(f"{identity} in {found.vault.name}\n\n{text}")
 
     def history(self, reference: str | None) -> str:
         from vaultmem.render.events import as_text
         from vaultmem.workflows.history import history
 
-        return as_text(history(self._space(), reference))[:LONGEST_NOTE] or "Nothing has changed."
+        text = as_text(history(self._space(), reference))
+        return _as_notes(text) if text else "Nothing has changed."
 
     def sessions(self, since: str | None) -> str:
         moment = parse_start(since) if since else None
@@ -130,6 +137,12 @@ class Desk:
         """The workspace, level with its files and its settings."""
         with self._searcher.current():
             return self._searcher.space
+
+
+def _as_notes(text: str) -> str:
+    """A note may have come from a teammate's vault, so it is fenced as a recalled one is."""
+    rest = "\n[cut short]" if len(text) > LONGEST_NOTE else ""
+    return fenced([f"{disarmed(text[:LONGEST_NOTE].rstrip())}{rest}\n"])
 
 
 def _index_apart(space: Workspace) -> None:
