@@ -83,7 +83,7 @@ def front_matter(data):
         keys, body = markdown.split(text)
     except markdown.UnreadableNote:
         return
-    for path in ("memories/note.md", "sessions/note.md", "archive/2026-03.md"):
+    for path in ("memories/note.md", "sessions/2026-03-09/note.md", "archive/2026-03.md"):
         content, _ = reading.parse(path, text, lambda: NOW)
         msgspec.msgpack.encode(content)
     for change in ({"pinned": "true"}, {"status": "done", "tags": None}):
@@ -172,10 +172,10 @@ SEEDS = {
     records: ["ab", "abc", "abcd"],
     front_matter: [
         "---\nid: m-7k2q9x4adw\nstatus: active # mine\ntags: [a, #b]\n---\n# Title\n\n> quote\n",
-        '\ufeff---\r\ncreated: 2026-03-09T14:20:00+09:00\r\ntags:\r\n  - a\r\nb: "[[x]]"\r\n---\r\nT',
+        '\ufeff---\r\ncreated: 2026-03-09T14:20:00+09:00\r\ntags:\r\n - a\r\nb: "[[x]]"\r\n---',
         "---\na: &x {b: |\n    c}\nstatus: >-\n  d\n? e\n: *x\ndate: {{date}}\n...\n",
         "---\n{status: a, tags: !!str b}\n---\n",
-        '<!-- session {"session_id": "s", "date": "2026-03-09"} -->\n## T\n### Open items\n- [x] a\n',
+        '<!-- session {"date": "2026-03-09"} -->\n## T\n### Open items\n- [x] a\n',
     ],
     spelling: ["feature/x", "no", "a: #b", "{a}", "<%= a %>"],
     markers: [
