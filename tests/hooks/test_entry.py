@@ -44,7 +44,7 @@ def test_stdin_left_open_does_not_hold_a_hook(shop, sent):
 @pytest.mark.pitfall(15)
 @pytest.mark.parametrize("event", ["SessionStart", "Stop", "PreCompact", "SessionEnd"])
 def test_the_usual_path_needs_only_the_lightest_standard_library(shop, event):
-    shop.remember("Logs go to Loki")
+    shop.init("--agent", "codex").remember("Logs go to Loki")
     shop.hook("SessionStart", args=["--agent", "codex"])
     payload = {"hook_event_name": event, "session_id": "s", "cwd": str(shop.root)}
     done = subprocess.run(
@@ -96,6 +96,7 @@ def test_under_user_scope_a_project_gets_a_vault_and_no_file(box):
 def test_text_survives_a_home_with_spaces_and_a_legacy_code_page(box):
     odd = Box(box.home / "Test Üser")
     odd.env["PYTHONIOENCODING"] = "cp1252"
-    odd.init().hook("Stop", odd.transcript("Remember: the button says 予約 ✓", "Noted."))
+    odd.init("--agent", "codex")
+    odd.hook("Stop", odd.transcript("Remember: the button says 予約 ✓", "Noted."))
     assert "予約 ✓" in odd.run("memories") and "予約 ✓" in odd.git("log")
     assert "予約 ✓" in odd.context("SessionStart", args=["--agent", "codex"])

@@ -44,7 +44,7 @@ def test_odd_notes_break_no_page(shop, add, start_viewer):
     add(7, "[[0001-01-01]] [[2026-W99]]\n\n[[0001-01-01]] [[2026-W99]] [[2026-W11]] [[Home]]")
     shop.write(shop.vault / "memories/🦉.md", "")
     shop.write(shop.vault / "memories/binary.md", b"\xff\xfe\0")
-    shop.write(shop.vault / "sessions/by hand?#.md", "# Typed by hand\n")
+    shop.write(shop.vault / "sessions/2026-03-09/by hand?#.md", "# Typed by hand\n")
     viewer, waiting = start_viewer(shop), ["/", "/memories?status=all"]
 
     for path in waiting:

@@ -60,17 +60,16 @@ def test_the_shared_file_holds_no_personal_memory_and_no_other_vault_overwrites_
 
 @pytest.mark.pitfall(14)
 def test_the_brief_keeps_to_its_budget_with_pinned_memories_first(shop):
+    folder = shop.vault / "memories"
     for number in range(300):
-        shop.write(
-            shop.vault / f"memories/{number}.md", f"Service {number} listens on {8000 + number}"
-        )
+        shop.write(folder / f"{number}.md", f"Service {number} listens on {8000 + number}")
     shop.write(
         shop.vault / "memories/owls.md",
         "---\npinned: true\ncreated: 2001-01-01\n---\n" + "🦉" * 6000,
     )
     brief = shop.run("brief")
     assert 5000 < len(brief.encode("utf-16-le")) // 2 <= 6001 and "🦉…" in brief.split("###")[1]
-    shop.run("config", "brief_budget", "50000")
+    shop.init("--agent", "codex").run("config", "brief_budget", "50000")
     context = shop.context("SessionStart", args=["--agent", "codex"])
     assert "🦉" in context and len(context.encode("utf-16-le")) // 2 < 10_000
 
