@@ -24,6 +24,7 @@ from vaultmem.workflows import arrivals, brief_files, hand_edits, pages, remotes
 from vaultmem.workflows.workspace import Workspace
 
 INCOMING = "refs/vaultmem/incoming"
+RENDERING = "Render the pages"
 
 
 class Merged(NamedTuple):
@@ -58,10 +59,14 @@ def merge(space: Workspace, vault: Vault, fetched: str, theirs: Manifest | None)
         return Merged(trees.head, forced, 0, planned.notices)
     if theirs and theirs.id != vault.id and not (vault.repo.git_dir / names.LOCAL_ID).exists():
         write_file(vault.repo.git_dir / names.LOCAL_ID, vault.id)
+    version = vault.catalog.version
+    is_rendering = planned.commit == fetched and _is_rendering(trees, planned)
     received = _land(vault, trees, planned, announce=kind == "team")
+    if is_rendering:  # Else two devices in different time zones would undo each other for ever.
+        pages.accept(vault, version)
     if kind == "team":  # Its pages are not published, so they are left to the end of `changing`.
         return Merged(planned.commit, forced, received, planned.notices)
-    is_rendered = _commit(vault, "Render the pages")
+    is_rendered = _commit(vault, RENDERING)
     commit = vault.repo.text("rev-parse", "HEAD") if is_rendered else planned.commit
     return Merged(commit, forced, received, planned.notices)
 
@@ -82,6 +87,16 @@ def _is_blank(vault: Vault) -> bool:
     subjects = vault.repo.text("log", "--max-count=4", "--format=%s").splitlines()
     has_forgotten = (vault.root / names.FORGOTTEN).exists()
     return len(subjects) < 4 and subjects[-1] == hand_edits.FIRST_SUBJECT and not has_forgotten
+
+
+def _is_rendering(trees: Trees, planned: Plan) -> bool:
+    """Whether all that arrives is pages, and vaultmem wrote them."""
+    if not all(
+        path.startswith((*names.GENERATED, f"{names.REPORTS}/")) for path in planned.changes
+    ):
+        return False
+    subjects = trees.repo.text("log", "--format=%s", f"{trees.head}..{planned.commit}")
+    return all(line.startswith((RENDERING, "Report: ")) for line in subjects.splitlines())
 
 
 def _commit(vault: Vault, subject: str) -> bool:

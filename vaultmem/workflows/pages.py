@@ -14,12 +14,14 @@ from vaultmem.vault.change import Change
 from vaultmem.vault.store import Vault
 
 BASE = "long_term/decisions.base"
+#: The catalog keeps its version under these when the pages, and the reports, are written.
+RENDERED, REPORTED = "rendered", "reported up to"
 
 
 def render_changed(vault: Vault, everything: bool = False) -> None:
     """Render the pages that changes since the last time have touched. The vault must be locked."""
     catalog = vault.catalog
-    since = 0 if everything else int(catalog.recall("rendered") or 0)
+    since = 0 if everything else int(catalog.recall(RENDERED) or 0)
     if since and since == catalog.version:
         return
     changed = [path for path, _ in catalog.changed_since(since)]
@@ -33,7 +35,14 @@ def render_changed(vault: Vault, everything: bool = False) -> None:
     if not since and not (vault.root / BASE).exists():
         texts[BASE] = pages.base(vault.language)
     store(vault, texts.items())
-    catalog.keep("rendered", catalog.version)
+    catalog.keep(RENDERED, catalog.version)
+
+
+def accept(vault: Vault, since: int) -> None:
+    """Let the pages that have come since that version of the catalog stand, as if made here."""
+    for key in (RENDERED, REPORTED):
+        if vault.catalog.recall(key) == since:
+            vault.catalog.keep(key, vault.catalog.version)
 
 
 def store(vault: Vault, texts: Iterable[tuple[str, str | None]]) -> None:

@@ -17,7 +17,7 @@ from vaultmem.vault.change import Change
 from vaultmem.vault.selection import Selection
 from vaultmem.vault.store import Vault
 from vaultmem.workflows.changing import changing
-from vaultmem.workflows.pages import store
+from vaultmem.workflows.pages import REPORTED, store
 from vaultmem.workflows.workspace import Workspace
 
 
@@ -42,7 +42,8 @@ def report(space: Workspace | None, week: str | None = None, all_projects: bool 
 def write_finished(space: Workspace, vault: Vault) -> None:
     """Write the report of each finished week that has news, and correct those that are there."""
     this_week = Week.of(dates.now())
-    if vault.catalog.recall("reported") == f"{this_week.name} {vault.catalog.version}":
+    done = vault.catalog.recall("reported in"), vault.catalog.recall(REPORTED)
+    if done == (this_week.name, vault.catalog.version):
         return
     with changing(space, vault):
         weeks = _Weeks(vault)
@@ -63,7 +64,8 @@ def write_finished(space: Workspace, vault: Vault) -> None:
         store(vault, texts.items())
         if changed := [names.stem(path) for path, _ in vault.catalog.changed_since(version)]:
             vault.apply(Change(f"Report: {', '.join(sorted(changed, reverse=True))}"))
-    vault.catalog.keep("reported", f"{this_week.name} {vault.catalog.version}")
+    vault.catalog.keep(REPORTED, vault.catalog.version)
+    vault.catalog.keep("reported in", this_week.name)
 
 
 class _Weeks:

@@ -1,6 +1,8 @@
 """Two devices change a vault apart, and then sync."""
 
 import itertools
+import os
+import time
 
 import pytest
 
@@ -8,6 +10,7 @@ from tests.fixtures.devices import everything_in, was_killed
 from vaultmem.vault.exchange.remote import Remote
 from vaultmem.workflows.forget import forget, forget_missing
 from vaultmem.workflows.labels import pin, tag
+from vaultmem.workflows.report import write_finished
 from vaultmem.workflows.restore import restore
 
 
@@ -246,3 +249,21 @@ def test_a_sync_that_is_killed_at_any_step_loses_and_doubles_nothing(pair, tmp_p
             shutil.rmtree(folder)
             shutil.copytree(f"{folder}.before", folder)
     assert step > 20
+
+
+def test_devices_in_two_time_zones_come_to_rest(device, bare):
+    desk, laptop = device("desk"), device("laptop")
+    desk.env["TZ"], laptop.env["TZ"] = "Asia/Tokyo", "America/Los_Angeles"
+    sunday_night = "---\ntype: decision\ncreated: 2026-03-08T23:30:00Z\n---\nUse Kafka\n"
+    desk.write(desk.folder / "memories/kafka.md", sunday_night)
+    heads = []
+
+    for one in (desk, laptop) * 4:
+        os.environ.update(one.env)
+        time.tzset()
+        space = one.enter()
+        write_finished(space, space.vault)
+        one.sync(bare)
+        heads.append(one.git("rev-parse", "main", cwd=bare))
+
+    assert len(set(heads[3:])) == 1
