@@ -138,3 +138,11 @@ def test_a_committed_link_is_no_memory(shop):
     shop.git("commit", "-qm", "Link", cwd=vault)
 
     assert shop.rows("history") == []
+
+
+def test_a_memory_moved_among_the_archives_is_not_forgotten(shop, space):
+    entry = remember(space, "Prices are in cents")
+    (space.vault.root / "archive").mkdir(exist_ok=True)
+    entry.file.rename(space.vault.root / "archive" / entry.file.name)
+
+    assert [row["change"] for row in shop.rows("history")] == ["moved", "added"]

@@ -222,7 +222,7 @@ class Timeline:
 
 def may_be_memory(path: str) -> bool:
     is_note = path.lower().endswith(".md") and "/." not in f"/{path}" and path == _printable(path)
-    return is_note and not path.startswith(_NO_MEMORIES)
+    return is_note and (not path.startswith(_NO_MEMORIES) or bool(names.id_ending(path[:-3])))
 
 
 def memory_in(path: str, data: bytes) -> Memory | None:
