@@ -12,11 +12,12 @@ from vaultmem.extract.rules import stated_candidate
 from vaultmem.memory import MemoryType, Origin
 from vaultmem.redact import MARK, redact
 from vaultmem.vault.content import MAX_NOTE_BYTES
+from vaultmem.vault.exchange.link import has_remote
 from vaultmem.vault.fields import split_tags
 from vaultmem.workflows.admit import Admission
 from vaultmem.workflows.changing import changing
 from vaultmem.workflows.distil import find_quote
-from vaultmem.workflows.workspace import PERSONAL, Entry, Workspace
+from vaultmem.workflows.workspace import PERSONAL, Entry, Workspace, collection_name
 
 MOST_CHARACTERS = MAX_NOTE_BYTES
 #: How far back an agent's quote is looked for. The turn in progress is checked at its Stop.
@@ -58,6 +59,7 @@ def remember(
         vault = space.collection(collection)
     elif replaced:
         vault = replaced[0].vault
+        _refuse_unmeant_exit(space, replaced[0], origin)
     elif candidate.everywhere and origin.is_person and space.shares_habits:
         vault = space.collection(PERSONAL)
     elif space.team and origin is Origin.MANUAL and not space.settings.local_only:
@@ -79,6 +81,18 @@ def remember(
                     memory = admission.confirm(memory, evidence)
                     break
     return Entry(vault, vault.catalog.memory(memory.id) or memory)
+
+
+def _refuse_unmeant_exit(space: Workspace, old: Entry, origin: Origin) -> None:
+    """A replacement goes where the old memory is, and that may be read outside this project."""
+    name = "" if old.vault is space.vault else collection_name(old.vault.root)
+    is_teams = name != PERSONAL and has_remote(old.vault.root)
+    if name and (space.settings.local_only or (is_teams and not origin.is_person)):
+        raise VaultmemError(
+            f"Nothing was stored: {old.memory.id} is in {name}, which others read too.",
+            hint="Leave out `supersedes` to keep it in this project, whose own memory wins. To "
+            f"replace it there, a person adds `--collection {name}` to `vaultmem remember`.",
+        )
 
 
 def memory_type(name: str) -> MemoryType:

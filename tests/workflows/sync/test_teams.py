@@ -5,6 +5,7 @@ import pytest
 from tests.fixtures.box import Box
 from tests.fixtures.devices import everything_in
 from vaultmem.errors import VaultmemError
+from vaultmem.memory import Origin
 from vaultmem.workflows import collections
 from vaultmem.workflows.forget import forget
 from vaultmem.workflows.purge import purge
@@ -182,3 +183,19 @@ def test_a_purge_reaches_the_team_and_publishes_no_private_history(team, bare):
     assert "landlord" not in everything_in(bare)
     mei.git("gc", "--quiet", "--prune=now", cwd=bare)
     assert "Quokka" not in everything_in(bare) and omar.files_holding("Quokka") == []
+
+
+def test_a_replacement_leaves_the_project_only_when_a_person_means_it(team, monkeypatch):
+    mei, _ = team
+    theirs = mei.note("Orders live in MongoDB", collection="team")
+    habit = mei.note("Indent with tabs", collection="personal")
+
+    with pytest.raises(VaultmemError, match="others read"):
+        mei.note("Orders live in PostgreSQL", supersedes=[theirs.id], origin=Origin.ASSISTANT)
+    monkeypatch.setenv("VAULTMEM_LOCAL_ONLY", "1")
+    with pytest.raises(VaultmemError, match="others read"):
+        mei.note("Indent with spaces", supersedes=[habit.id])
+    mei.note("Indent with spaces", supersedes=[habit.id], collection="personal")
+
+    assert mei.titles(None, "team") == ["Orders live in MongoDB"]
+    assert mei.titles(collection="personal") == ["Indent with spaces"]
