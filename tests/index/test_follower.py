@@ -8,10 +8,11 @@ import time
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests.fixtures.box import EXECUTABLE
-from vaultmem.index import folder, passages, segment
+from vaultmem.index import folder, passages, postings, segment
 from vaultmem.workflows.search import drop_index, reindex
 
 WORDS = ["amber", "basil", "cedar", "delta", "ember", "fjord", "grove", "heron", "退款", "队列"]
@@ -54,6 +55,26 @@ def test_an_index_that_followed_random_changes_equals_a_fresh_one(library, monke
             reindex(searcher.space)
             searcher = library.searcher()
             assert followed == results() and any(followed)
+
+
+def test_words_looked_up_together_have_the_postings_that_each_has_alone(library):
+    chance, searcher = random.Random(4), library.searcher()
+    library.talk("s", *(" ".join(chance.choices(WORDS, k=4)) for _ in range(300)))
+    asked = ["heron", "absent", "amber", "zzz", "aaa", "heron", "cedar"]
+
+    for text in ("amber amber heron", "cedar", "退款"):
+        library.note("changing", text)
+        with searcher.current() as shelves:
+            index = shelves[0].index
+        together = index.postings_of(np.array(asked, postings.WORD))
+
+        alone = [
+            (place, row, count)
+            for place, word in enumerate(asked)
+            for row, count in zip(*index.postings(word), strict=True)
+        ]
+        assert list(zip(*together, strict=True)) == alone and len(alone) > 100
+    assert len(parts(library)) > 1
 
 
 def test_an_update_indexes_what_changed_and_keeps_few_segments(library):

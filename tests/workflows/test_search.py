@@ -354,3 +354,11 @@ def test_only_all_projects_crosses_projects_and_never_into_a_private_one(english
         "shop"
     ]
     assert len(blog.rows("search", "zanzibar", "--all-projects", cwd=blog.home)) == 1
+
+
+def test_a_session_that_returns_to_a_subject_comes_before_one_that_has_it_in_one_turn(library):
+    aside = ["Lunch is at noon.", "Buttons are blue."]
+    library.talk("once", "flaky flaky webhook webhook", *aside * 4)
+    library.talk("often", *["flaky webhook", *aside] * 8)
+
+    assert library.ids("flaky webhook") == ["often", "once"]

@@ -54,6 +54,9 @@ class Embedder:
         vectors = self._table.read(list(position))
         sums = np.zeros((len(texts), self.dimensions), np.float32)
         for total, group in zip(sums, groups, strict=True):
+            if len(group) == 1:  # Most words are one piece.
+                total += vectors[position[group[0]]]
+                continue
             counts = Counter(map(position.__getitem__, group))
             total += np.array(list(counts.values()), np.float32) @ vectors[list(counts)]
         return unit(sums)
@@ -148,7 +151,7 @@ class _Table:
 
 
 def unit(vectors: Vectors) -> Vectors:
-    scaled: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    scaled: Vectors = vectors / np.sqrt(np.vecdot(vectors, vectors) + 1e-24)[..., None]
     return scaled
 
 

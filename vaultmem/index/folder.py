@@ -18,7 +18,7 @@ from vaultmem.index.segment import Segment
 from vaultmem.index.vectors import Chance
 
 #: Change it along with the files' layout, the passages or the analyzer.
-FORMAT = 4
+FORMAT = 5
 #: Seconds to wait for another process that is writing the index.
 PATIENCE = 600
 

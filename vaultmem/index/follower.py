@@ -81,7 +81,7 @@ class Follower:
         return Manifest(
             format=FORMAT,
             model=self.embedder.id if self.embedder else "",
-            catalog=(catalog.identity, catalog.version),
+            catalog=catalog.state,
             # To ask a journal that is not there would make one.
             journal=(journal.identity, journal.version)
             if os.path.exists(journal.db.path)

@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 with warnings.catch_warnings():
@@ -28,9 +30,21 @@ Files = Mapping[str, bytes | memoryview]
 RowNumbers = NDArray[np.intp]
 
 POSTING = np.dtype([("row", "<u4"), ("count", "u1")])
+WORD = np.dtype("S24")
+_EXTENT = np.dtype([("start", "<u4"), ("size", "<u4")])
 
 _INDEX = "MAIN"
 _FIELD = "text"
+
+
+class Lexicon(Struct, frozen=True):
+    """The terms that are plain words, in order, and where the postings of each are.
+
+    A search looks up a hundred related words, which takes Whoosh's dictionary milliseconds.
+    """
+
+    words: memoryview
+    extents: memoryview
 
 
 class ArrayCodec(W3Codec):  # type: ignore[misc]
@@ -67,20 +81,36 @@ class _ArrayWriter:
 class Postings:
     """The terms of one segment."""
 
-    def __init__(self, name: str, files: Files) -> None:
+    def __init__(self, name: str, files: Files, lexicon: Lexicon) -> None:
+        self._words = np.frombuffer(lexicon.words, WORD)
+        self._extents = np.frombuffer(lexicon.extents, _EXTENT)
         storage = RamStorage()
         storage.files = dict(files)
         segment = _segment(name)
         self._terms = segment.codec().terms_reader(storage, segment)
         self._postings = np.frombuffer(files[segment.make_filename(W3Codec.POSTS_EXT)], POSTING)
 
-    def get(self, term: str) -> NDArray[np.void] | None:
-        try:
-            info = self._terms.term_info(_FIELD, _key(term))
-        except TermNotFound:
-            return None
-        start = info.extent()[0] // POSTING.itemsize
-        return self._postings[start : start + info.doc_frequency()]
+    def get(self, term: str) -> NDArray[np.void]:
+        key, start, size = _key(term), 0, 0
+        if _is_word(key):
+            at = int(self._words.searchsorted(key))
+            if at < len(self._words) and self._words.item(at) == key:
+                start, size = self._extents.item(at)
+        else:
+            with suppress(TermNotFound):
+                info = self._terms.term_info(_FIELD, key)
+                start, size = info.extent()[0] // POSTING.itemsize, info.doc_frequency()
+        return self._postings[start : start + size]
+
+    def of_words(self, words: NDArray[np.bytes_]) -> tuple[NDArray[np.void], RowNumbers]:
+        """The postings of each of `words`, one word after another, and how many each has."""
+        if not len(self._words):
+            return self._postings[:0], np.zeros(len(words), np.intp)
+        at = self._words.searchsorted(words)
+        extents = self._extents.take(at, mode="clip")
+        sizes = extents["size"].astype(np.intp) * (self._words.take(at, mode="clip") == words)
+        shifts = (extents["start"] - sizes.cumsum() + sizes).repeat(sizes)
+        return self._postings.take(shifts + np.arange(len(shifts))), sizes
 
     def terms_from(self, start: str, most: int) -> list[str]:
         """The first `most` terms that begin with `start`."""
@@ -94,7 +124,7 @@ def file_name(segment: str, suffix: str) -> str:
 
 def write_segment(
     name: str, vocabulary: Sequence[str], numbers: NDArray[np.int32], lengths: Sequence[int]
-) -> dict[str, bytes]:
+) -> tuple[dict[str, bytes], Lexicon]:
     """Invert `numbers`: each row's terms as places in `vocabulary`, one row after another."""
     size = len(lengths)
     rows = np.repeat(np.arange(size), lengths)
@@ -108,14 +138,20 @@ def write_segment(
     writer = segment.codec().field_writer(storage, segment)
     writer.start_field(_FIELD, _schema()[_FIELD])
     keys = list(map(_key, vocabulary))
+    words, extents, written = [], [], 0
     for number in sorted(range(len(keys)), key=keys.__getitem__):
         start, end = bounds[number], bounds[number + 1]
         writer.start_term(keys[number])
         writer.add(0, 0, packed[start * width : end * width], end - start)
         writer.finish_term()
+        if _is_word(keys[number]):
+            words.append(keys[number])
+            extents.append((written, end - start))
+        written += end - start
     writer.finish_field()
     writer.close()
-    return dict(storage.files)
+    columns = np.array(words, WORD), np.array(extents, _EXTENT)
+    return dict(storage.files), Lexicon(*(memoryview(column.tobytes()) for column in columns))
 
 
 def write_contents(
@@ -136,6 +172,10 @@ def _segment(name: str, size: int = 0, deleted: Sequence[int] = ()) -> Any:
 
 def _schema() -> Any:
     return fields.Schema(**{_FIELD: fields.FieldType(formats.Frequency(), analyzer=None)})
+
+
+def _is_word(key: bytes) -> bool:
+    return key.isalpha() and len(key) <= WORD.itemsize
 
 
 def _key(term: str) -> bytes:

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from vaultmem.index import vectors
 from vaultmem.index.folder import Manifest
 from vaultmem.index.passages import Layer
-from vaultmem.index.postings import RowNumbers
-from vaultmem.index.segment import LAYERS, ROW, STATUSES, WORD, Segment, group_of
+from vaultmem.index.postings import WORD, RowNumbers
+from vaultmem.index.segment import LAYERS, ROW, STATUSES, Segment, group_of
 from vaultmem.index.vectors import Floats, Vectors
 from vaultmem.memory import Memory, Status
 from vaultmem.vault.store import Vault
@@ -76,9 +76,9 @@ class Index:
             return found
         rows, counts = [_NO_ROWS], [_NO_COUNTS]
         for start, segment in zip(self._starts, self._segments, strict=False):
-            if (part := segment.postings.get(term)) is not None:
-                rows.append(np.add(part["row"], start, dtype=np.intp))
-                counts.append(part["count"])
+            part = segment.postings.get(term)
+            rows.append(np.add(part["row"], start, dtype=np.intp))
+            counts.append(part["count"])
         found = np.concatenate(rows), np.concatenate(counts)
         if self.live_count < self.size:
             live = self.live[found[0]]
@@ -88,6 +88,20 @@ class Index:
         self._postings[term] = found
         self._cached += len(found[0]) + _TERM_OVERHEAD
         return found
+
+    def postings_of(self, words: NDArray[np.bytes_]) -> tuple[RowNumbers, RowNumbers, Floats]:
+        """The live postings of many plain words: each one's place in `words`, row and count."""
+        parts = [(_NO_ROWS, _NO_ROWS, _NO_COUNTS)]
+        for start, segment in zip(self._starts, self._segments, strict=False):
+            part, sizes = segment.postings.of_words(words)
+            rows = np.add(part["row"], start, dtype=np.intp)
+            parts.append((np.arange(len(words)).repeat(sizes), rows, part["count"]))
+        places, rows, counts = map(np.concatenate, zip(*parts, strict=True))
+        if len(self._segments) == 1 and self.live_count == self.size:
+            return places, rows, counts
+        kept = np.flatnonzero(self.live[rows])
+        kept = kept[places[kept].argsort(kind="stable")]
+        return places[kept], rows[kept], counts[kept]
 
     def terms_from(self, start: str, most: int) -> set[str]:
         """Terms that begin with `start`, `most` from each segment. Their rows may be gone."""

@@ -30,7 +30,6 @@ ROW = np.dtype(
     [("layer", "u1"), ("status", "u1"), ("time", "<f8"), ("group", "<i8"), ("taken_from", "<i8")]
     + [(name, "<i4") for name in ("length", "source", "owner", "position", "start", "end")]
 )
-WORD = np.dtype("S24")
 
 #: A segment is closed at this many terms, or different ones, which bounds an update's memory.
 _MOST_TERMS, _MOST_DIFFERENT = 1_500_000, 200_000
@@ -45,6 +44,7 @@ class Sidecar(Struct, frozen=True):
 
     rows: memoryview
     names: list[str]
+    lexicon: postings.Lexicon
     passage_vectors: vectors.Packed
     #: The sum of those vectors.
     total: list[int]
@@ -62,7 +62,7 @@ class Segment:
 
     @cached_property
     def postings(self) -> postings.Postings:
-        return postings.Postings(self.name, self.files)
+        return postings.Postings(self.name, self.files, self.sidecar.lexicon)
 
 
 class Builder:
@@ -93,11 +93,11 @@ class Builder:
         name = os.urandom(8).hex()
         numbers = np.frombuffer(self._numbers, np.int32)
         sizes = np.diff(self._ends).tolist()
-        files = postings.write_segment(name, list(self._vocabulary), numbers, sizes)
-        files[postings.file_name(name, _SIDECAR)] = msgpack.encode(self._sidecar(embedder))
+        files, lexicon = postings.write_segment(name, list(self._vocabulary), numbers, sizes)
+        files[postings.file_name(name, _SIDECAR)] = msgpack.encode(self._sidecar(embedder, lexicon))
         return Segment(name, files)
 
-    def _sidecar(self, embedder: Embedder | None) -> Sidecar:
+    def _sidecar(self, embedder: Embedder | None, lexicon: postings.Lexicon) -> Sidecar:
         names: dict[str, int] = defaultdict(count().__next__)
         rows = [
             (
@@ -117,9 +117,10 @@ class Builder:
         return Sidecar(
             rows=memoryview(np.array(rows, ROW).tobytes()),
             names=list(names),
+            lexicon=lexicon,
             passage_vectors=packed,
             total=vectors.unpack(packed).sum(axis=0).tolist(),
-            words=memoryview(np.array(list(spellings), WORD).tobytes()),
+            words=memoryview(np.array(list(spellings), postings.WORD).tobytes()),
             word_vectors=vectors.pack(list(spellings.values()), embedder),
         )
 

@@ -46,6 +46,7 @@ class Packed(Struct, frozen=True):
     """One segment's vectors as they are stored."""
 
     values: memoryview = memoryview(b"")
+    #: A column a vector, so that comparing runs along the rows of memory.
     signs: memoryview = memoryview(b"")
     dimensions: int = 0
 
@@ -66,7 +67,7 @@ def pack(texts: Sequence[str], embedder: Embedder | None) -> Packed:
         batch = texts[start : start + _BATCH]
         vectors = embedder.encode(batch) * np.array([[embedder.covers(text)] for text in batch])
         values.append(np.rint(vectors * _SCALE).astype(np.int8))
-        signs.append(_signs(vectors))
+        signs.append(_signs(vectors).T)
     return Packed(
         memoryview(np.concatenate(values).tobytes()),
         memoryview(np.concatenate(signs, axis=1).tobytes()),
@@ -100,25 +101,32 @@ class Vectors:
         return int(self._starts[-1])
 
     def take(self, rows: RowNumbers) -> Floats:
+        return scaled(self._stored(rows))
+
+    def cosines(self, rows: RowNumbers, columns: Floats) -> Floats:
+        """`take(rows) @ columns`, with the scaling left for the few products."""
+        products: Floats = self._stored(rows).astype(np.float32) @ columns / np.float32(_SCALE)
+        return products
+
+    def _stored(self, rows: RowNumbers) -> NDArray[np.int8]:
         if len(self._values) == 1:
-            return scaled(self._values[0].take(rows, axis=0))
-        taken = np.empty((len(rows), self._values[0].shape[1] if self._values else 0), np.int8)
+            return self._values[0].take(rows, axis=0)
+        taken = np.empty((*rows.shape, self._values[0].shape[1] if self._values else 0), np.int8)
         parts = np.searchsorted(self._starts, rows, side="right") - 1
         for number, values in enumerate(self._values):
             here = parts == number
             taken[here] = values[rows[here] - self._starts[number]]
-        return scaled(taken)
+        return taken
 
     def distances(self, queries: Floats) -> NDArray[np.uint16]:
         """For each query, in how many signs each row differs from it."""
-        differing = np.zeros((len(queries), len(self)), np.uint16)
-        for asked, stored in zip(_signs(queries), self._signs, strict=True):
-            differing += np.bitwise_count(asked[:, None] ^ stored)
+        differing = np.empty((len(queries), len(self)), np.uint16)
+        for asked, row in zip(_signs(queries), differing, strict=True):
+            np.add.reduce(np.bitwise_count(asked[:, None] ^ self._signs), dtype=np.uint16, out=row)
         return differing
 
 
 def _signs(vectors: Floats) -> NDArray[np.uint64]:
-    """A column a vector, so that comparing runs along the rows of memory."""
     bits = np.zeros((len(vectors), -(-vectors.shape[1] // 64) * 64), bool)
     bits[:, : vectors.shape[1]] = vectors > 0
-    return np.packbits(bits, axis=1).view(np.uint64).T
+    return np.packbits(bits, axis=1).view(np.uint64)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from itertools import chain, islice
 from typing import Any
 
 from msgspec import Struct, field
@@ -20,6 +21,9 @@ from vaultmem.recall.ranking import Ranking, Scored
 from vaultmem.recall.snippets import Snippet, snippet
 from vaultmem.session import Role, Turn
 from vaultmem.vault.store import Vault
+
+#: How many of the best rows have their memories read in one query.
+_READ_AHEAD = 100
 
 
 class Hit(Struct, frozen=True, kw_only=True):
@@ -73,14 +77,19 @@ class Collector:
         self._phrases = phrases
         self._weigh = weigh
         self._last_turn: tuple[object, list[Turn]] = None, []
+        self._places: dict[tuple[int, int], Place] = {}
+        self._memories: dict[tuple[Vault, str], Memory] = {}
 
     def best(self, limit: int) -> list[Hit]:
         found: dict[tuple[str, str], tuple[Hit, int]] = {}
         seen: set[tuple[int, int]] = set()
         lowered: list[float] = []
-        for scored in self._ranking:
+        ranked = iter(self._ranking)
+        first = list(islice(ranked, min(limit, _READ_AHEAD)))
+        self._read_memories(first)
+        for scored in chain(first, ranked):
             # A hit that lost part of its score may yet be overtaken.
-            if len(found) - sum(score < scored.score for score in lowered) >= limit:
+            if len(found) >= limit + sum(score < scored.score for score in lowered):
                 break
             group = scored.shelf, self._indexes[scored.shelf].groups[scored.row]
             if group not in seen and (hit := self._hit(scored)) and _key(hit) not in found:
@@ -92,6 +101,18 @@ class Collector:
             for one in reversed([hit, *self._successors(hit, shelf)]):
                 ordered.setdefault(_key(one), one)
         return list(ordered.values())[:limit]
+
+    def _read_memories(self, rows: list[Scored]) -> None:
+        for shelf, index in enumerate(self._indexes):
+            places = [self._place(shelf, one.row) for one in rows if one.shelf == shelf]
+            if paths := [place.source for place in places if place.layer is Layer.MEMORY]:
+                memories = index.vault.catalog.memories_at(paths)
+                self._memories |= {(index.vault, memory.path): memory for memory in memories}
+
+    def _place(self, shelf: int, row: int) -> Place:
+        if (shelf, row) not in self._places:
+            self._places[shelf, row] = self._indexes[shelf].place(row)
+        return self._places[shelf, row]
 
     def _successors(self, hit: Hit, shelf: int) -> Iterator[Hit]:
         """What replaced a memory, and what replaced that. They need not share a word with it."""
@@ -115,12 +136,12 @@ class Collector:
     def _hit(self, scored: Scored) -> Hit | None:
         """None if the row lacks a phrase, or if its text has gone since it was indexed."""
         index = self._indexes[scored.shelf]
-        place = index.place(scored.row)
+        place = self._place(scored.shelf, scored.row)
         read = self._of_memory if place.layer is Layer.MEMORY else self._of_session
         return read(index.vault, place, scored)
 
     def _of_memory(self, vault: Vault, place: Place, scored: Scored) -> Hit | None:
-        memory = vault.catalog.at(place.source)
+        memory = self._memories.get((vault, place.source)) or vault.catalog.at(place.source)
         if not isinstance(memory, Memory) or not self._has_phrases(memory.text, memory.quote):
             return None
         weight = self._weigh(vault, memory)
@@ -133,7 +154,7 @@ class Collector:
             date=memory.created,
             collection=vault.name,
             session=memory.session,
-            path=os.path.join(vault.root, memory.path),
+            path=f"{vault.root}{os.sep}{memory.path}",
             status=memory.status,
             tags=memory.tags,
             type=memory.type,

@@ -22,6 +22,7 @@ LONGEST_QUERY = 4000
 HINT = 0.3
 
 _QUOTED = re.compile(r'"([^"]*)"|“([^“”]*)”|「([^「」]*)」')
+_PLAIN_WORD = re.compile(r"\b[a-z]{3,20}\b")
 #: Words that give a question its form and say nothing of its subject.
 _FRAMING = re.compile(
     r"\b(?:(?:kind|type|sort)s? of|how (?:many|much|long|often)|mention\w*|recently|likely)\b",
@@ -89,10 +90,9 @@ def parse(typed: str, today: date) -> Query:
     text = " ".join([rest, *phrases])
     has_subject = not periods or phrases or _has_subject(rest)
     terms = _weighted_terms(text) if has_subject else {}
-    chunks = re.findall(r"\b[A-Za-z]{3,20}\b", text.lower())
-    spellings = {
-        term: word for word in chunks for term in words.keywords(word) if terms.get(term) == 1
-    }
+    plain = _PLAIN_WORD.findall(text.lower())
+    stems = zip(words.terms(" ".join(plain)), plain, strict=True)
+    spellings = {t: word for t, word in stems if terms.get(t) == 1 and t not in words.STOP_WORDS}
     date_terms = set(words.keywords(unquoted)) - set(words.keywords(rest)) if periods else ()
     return Query(
         text=text,
@@ -101,7 +101,7 @@ def parse(typed: str, today: date) -> Query:
         date_terms=tuple(sorted(date_terms)),
         periods=[(start_of(a).timestamp(), start_of(b).timestamp()) for a, b in periods],
         phrases=phrases,
-        only_phrases=not words.keywords(rest),
+        only_phrases=bool(phrases) and not words.keywords(rest),
     )
 
 

@@ -1,14 +1,16 @@
 """Score the rows of several indexes for one query, on one scale.
 
 A passage scores by BM25 over itself and the turns beside it, by BM25 over its whole session, by
-its vector, and by how near it is to the days that the query names. Words that the model finds
-related count for part of a match.
+its vector, by how near it is to the days that the query names, and by the other good passages of
+its session. Words that the model finds related count for part of a match.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from math import log
+from heapq import merge
+from itertools import repeat
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +23,7 @@ from vaultmem.index.postings import RowNumbers
 from vaultmem.index.reader import Index, Mask
 from vaultmem.index.segment import STATUSES
 from vaultmem.memory import Status
-from vaultmem.recall.meaning import Meaning, Related, beyond_chance, smallest
+from vaultmem.recall.meaning import UNRELATED, Meaning, Related, beyond_chance, rarity, smallest
 from vaultmem.recall.query import HINT, Filters, Mode, Query
 
 Scores = NDArray[np.float64]
@@ -35,8 +37,10 @@ NOTE_B = 0.9
 NOTE_BESIDE_TURNS = 0.25
 #: What a word counts for in the next turn, and what a related word counts for in a session.
 NEIGHBOUR, SESSION_RELATED = 0.7, 0.25
-#: What each signal adds at most, beside 1 for the best passage.
+#: What each signal adds at most, beside about 1 for the best passage.
 SESSION, VECTOR, DATE = 0.55, 1.15, 1.6
+#: A second passage adds to its session if it scores within about this much of the first.
+SUPPORT = 0.12
 #: The days around those that were named get this share of a date's pull, at most.
 AROUND = 0.5
 #: Days over which a date's pull fades. Things are told of after they happen, more than before.
@@ -90,30 +94,19 @@ class Ranking:
                 shelf.add_dates(query)
             if not query.terms and not query.periods and filters != Filters():
                 shelf.found[:], shelf.scores[:] = True, 1
-            shelf.scores *= _statistics(shelf.index).standing
+            if query.terms and shelf.statistics.group_count:
+                shelf.add_support()
+            shelf.scores *= shelf.statistics.standing
             if own and shelf.index is not own:
                 shelf.scores *= OTHER_VAULT
             shelf.lift_memories()
 
     def __iter__(self) -> Iterator[Scored]:
         """The rows that were found, best first, and newest first among equals."""
-        found = [np.flatnonzero(shelf.found & shelf.allowed) for shelf in self._shelves]
-        if not found:
-            return
-        pairs = list(zip(self._shelves, found, strict=True))
-        rows = np.concatenate(found)
-        numbers = np.repeat(np.arange(len(found)), list(map(len, found)))
-        scores = np.concatenate([shelf.scores[some] for shelf, some in pairs])
-        times = np.concatenate([shelf.index.rows.time[some] for shelf, some in pairs])
-        keys, count, done = -scores.round(4) - times * 1e-14, 64, -np.inf
-        while len(left := np.flatnonzero(keys > done)):  # Few callers read far, so sort in steps.
-            done = keys[left[smallest(keys[left], count)]].max()
-            best = left[keys[left] <= done]
-            best = best[np.argsort(keys[best], kind="stable")]
-            yield from map(
-                Scored, scores[best].tolist(), numbers[best].tolist(), rows[best].tolist()
-            )
-            count *= 8
+        return merge(*(shelf.ranked(at) for at, shelf in enumerate(self._shelves)), key=self._key)
+
+    def _key(self, scored: Scored) -> float:
+        return float(_order(scored.score, self._shelves[scored.shelf].index.rows.time[scored.row]))
 
     def allows(self, shelf: int, row: int) -> bool:
         return bool(self._shelves[shelf].allowed[row])
@@ -129,18 +122,20 @@ class Ranking:
         related = [meaning.related(shelf.index) if meaning else {} for shelf, meaning in pairs]
         # Rarity is over all the vaults, or any word would be rare in a small one.
         rows = sum(shelf.index.live_count for shelf in shelves)
-        groups = sum(_statistics(shelf.index).group_count for shelf in shelves)
+        groups = sum(shelf.statistics.group_count for shelf in shelves)
+        in_all_rows = in_all_groups = 0.0
         for term, weight in _rarest(query, shelves).items():
             matches = [
-                s.match(term, weight, near.get(term, []))
+                s.match(term, weight, near.get(term, UNRELATED))
                 for s, near in zip(shelves, related, strict=True)
             ]
-            in_rows = weight * _rarity(sum(match.row_count for match in matches), rows)
-            in_groups = weight * _rarity(sum(match.group_count for match in matches), groups)
+            in_rows = weight * float(rarity(min(sum(one.row_count for one in matches), rows), rows))
+            in_groups = weight * float(rarity(sum(one.group_count for one in matches), groups))
+            in_all_rows, in_all_groups = in_all_rows + in_rows, in_all_groups + in_groups
             for shelf, match in zip(shelves, matches, strict=True):
                 shelf.add_match(match, in_rows, in_groups)
-        best_row = max(shelf.scores.max() for shelf in shelves) or 1
-        best_group = max(shelf.group_scores.max() for shelf in shelves) or 1
+        best_row = _full_score(max(shelf.scores.max() for shelf in shelves), in_all_rows)
+        best_group = _full_score(max(shelf.group_scores.max() for shelf in shelves), in_all_groups)
         for shelf in shelves:
             shelf.scores /= best_row
             shelf.add_sessions(best_group)
@@ -151,7 +146,7 @@ class _Match(NamedTuple):
 
     terms: dict[str, float]
     rows: RowNumbers
-    counts: NDArray[np.float32]
+    counts: Scores
     group_counts: Scores
     row_count: float
     group_count: float
@@ -162,48 +157,49 @@ class _Shelf:
 
     def __init__(self, index: Index, query: Query, filters: Filters) -> None:
         self.index = index
+        self.statistics = index.derived(_measure)
         self.allowed = _allowed(index, query, filters)
         #: Rows with a reason of their own to be a hit.
         self.found = np.zeros(index.size, bool)
         self.scores = np.zeros(index.size)
-        self.group_scores = np.zeros(len(_statistics(index).group_norms))
+        self.group_scores = np.zeros(len(self.statistics.group_norms))
         self.worth: dict[str, float] = dict.fromkeys(query.terms, HINT)
 
-    def rarity(self, term: str) -> float:
-        return _rarity(len(self.index.postings(term)[0]), self.index.live_count)
+    def ranked(self, number: int) -> Iterator[Scored]:
+        rows, count = (self.found & self.allowed).nonzero()[0], 32
+        keys = _order(self.scores[rows], self.index.rows.time[rows])
+        while len(rows):  # Few callers read far, so sort in steps.
+            is_next = keys <= keys[smallest(keys, count)].max()
+            best = rows[is_next][keys[is_next].argsort(kind="stable")]
+            yield from map(Scored, self.scores[best].tolist(), repeat(number), best.tolist())
+            rows, keys, count = rows[~is_next], keys[~is_next], count * 8
 
-    def match(self, term: str, weight: float, related: list[Related]) -> _Match:
-        index = self.index
-        rows, counts = index.postings(term)
+    def match(self, term: str, weight: float, related: Related) -> _Match:
+        index, statistics = self.index, self.statistics
+        own_rows, own_counts = index.postings(term)
         if weight > HINT:
-            self.found[rows] = True
-        exact, row_count, terms = len(rows), float(len(rows)), {term: 1.0}
-        parts, rarity = [(rows, counts)], self.rarity(term)
-        for other, share, is_sure in related:
-            rows, counts = index.postings(other)
-            # A common word must not borrow the weight of a rare one.
-            share *= min(1, _rarity(len(rows), index.live_count) / rarity)
-            parts.append((rows, counts * share))
-            row_count += share * len(rows)
-            if is_sure:
-                self.found[rows] = True
-                terms[other] = share
-        rows, counts = (np.concatenate(column) for column in zip(*parts, strict=True))
-        statistics = _statistics(index)
-        group_counts: Scores = np.zeros(0)
+            self.found[own_rows] = True
+        for other in related.sure:
+            self.found[index.postings(other)[0]] = True
+        rows = np.concatenate([own_rows, related.rows])
+        counts = np.concatenate([own_counts, related.counts], dtype=np.float64)
+        group_counts, group_count = np.zeros(0), 0.0
         if statistics.group_count:
             in_session = counts * statistics.in_session[rows]
-            in_session[exact:] *= SESSION_RELATED
+            in_session[len(own_rows) :] *= SESSION_RELATED
             group_counts = _sums(index.groups[rows], in_session, len(self.group_scores))
-        group_count = float(np.minimum(group_counts, 1).sum()) if len(group_counts) else 0
-        return _Match(terms, rows, counts, group_counts, row_count, group_count)
+            group_count = np.minimum(group_counts, 1).sum()
+        row_count = len(own_rows) + related.row_count
+        return _Match(
+            {term: 1.0} | related.sure, rows, counts, group_counts, row_count, group_count
+        )
 
     def add_match(self, match: _Match, in_rows: float, in_groups: float) -> None:
         self.worth |= {term: share * in_rows for term, share in match.terms.items()}
         if not len(match.rows):
             return
-        index, statistics = self.index, _statistics(self.index)
-        counts = _with_neighbours(index, match.rows, match.counts)
+        statistics = self.statistics
+        counts = _with_neighbours(self.index, match.rows, match.counts)
         self.scores += in_rows * counts / (counts + statistics.norms)
         if match.group_count:
             counts = match.group_counts
@@ -211,8 +207,11 @@ class _Shelf:
 
     def add_sessions(self, best: float) -> None:
         """A memory has the session that it was taken from or, with none here, stands in for it."""
+        if not self.statistics.group_count:
+            self.scores *= 1 + SESSION
+            return
         of_groups = self.group_scores / best
-        is_talk = _statistics(self.index).in_session
+        is_talk = self.statistics.in_session
         of_session = np.where(is_talk, of_groups[self.index.groups], self.scores)
         memories, sessions = self.index.taken_from
         of_session[memories] = of_groups[sessions]
@@ -221,13 +220,11 @@ class _Shelf:
     def add_vectors(self, meaning: Meaning, mode: Mode, count: int) -> None:
         found = np.flatnonzero(self.found & self.allowed)
         best = found[smallest(-self.scores[found], count)] if len(found) else found
-        rows, cosines, surprise, covered = meaning.likeness(
-            self.index, self.rarity, self.allowed, best, count
-        )
+        rows, cosines, surprise, covered = meaning.likeness(self.index, self.allowed, best, count)
         least = beyond_chance(self.index.live_count) if mode is Mode.HYBRID else _SEMANTIC_SURPRISE
         self.found[rows[covered & (surprise > least)]] = True
         # Text that the model cannot read is taken to be as near as its keywords make it.
-        by_keywords = self.scores[rows] / (1 + SESSION) * cosines[covered].max(initial=0)
+        by_keywords = self.scores[rows] / (self.scores.max() or 1) * cosines[covered].max(initial=0)
         self.scores[rows] += VECTOR * np.where(covered, cosines.clip(0), by_keywords)
 
     def add_dates(self, query: Query) -> None:
@@ -247,6 +244,22 @@ class _Shelf:
         if not query.terms:
             self.found = nearness > 0
             self.scores += SESSION * index.in_layer(Layer.SESSION)
+
+    def add_support(self) -> None:
+        """Several good passages of one session add up, as a soft maximum of their scores."""
+        index, found = self.index, np.flatnonzero(self.found & self.allowed)
+        if not len(found):
+            return
+        scores = self.scores[found]
+        rows = found[scores >= scores[smallest(-scores, _COMPARED)].min()]  # With all that tie.
+        scores, groups = self.scores[rows], index.groups[rows]
+        best = np.zeros(len(self.group_scores))
+        np.maximum.at(best, groups, scores)
+        shares = np.exp((scores - best[groups]) / SUPPORT) * self.statistics.in_session[rows]
+        support = SUPPORT * np.log(np.maximum(_sums(groups, shares, len(best)), 1))
+        self.scores += support[index.groups]
+        memories, sessions = index.taken_from
+        self.scores[memories] += support[sessions]
 
     def lift_memories(self) -> None:
         memories, sessions = self.index.taken_from
@@ -272,10 +285,6 @@ class _Statistics(NamedTuple):
     in_session: Scores
     #: What each row's score is multiplied by.
     standing: Scores
-
-
-def _statistics(index: Index) -> _Statistics:
-    return index.derived(_measure)
 
 
 def _measure(index: Index) -> _Statistics:
@@ -314,8 +323,17 @@ def _sums(places: RowNumbers, values: NDArray[np.floating], size: int) -> Scores
     return np.bincount(places, values, size).astype(np.float64, copy=False)
 
 
-def _rarity(holding: float, total: int) -> float:
-    return log(1 + (max(total - holding, 0) + 0.5) / (holding + 0.5))
+def _order(scores: Scores | float, times: Scores | float) -> Scores:
+    """Smallest for the best, and for the newest among equals."""
+    return np.asarray(-np.rint(scores * 1e4) - times * 1e-10)
+
+
+def _full_score(best: float, all_terms: float) -> float:
+    """The keyword score that counts as 1: between the best there is, and having each term once.
+
+    So if the vault lacks the query's rarest words, what is left of it counts for less.
+    """
+    return sqrt(best * all_terms / 2) or 1
 
 
 def _rarest(query: Query, shelves: list[_Shelf]) -> dict[str, float]:

@@ -88,6 +88,10 @@ class Catalog:
     def version(self) -> int:
         return int(self.recall("version") or 0)
 
+    @property
+    def state(self) -> tuple[str, int]:
+        return self._surely(lambda: self.db.state)
+
     def recall(self, key: str) -> Any:
         """What `keep` was given, until the catalog is made afresh."""
         return self._surely(lambda: self.db.recall(key))
@@ -195,6 +199,10 @@ class Catalog:
     def at(self, path: str) -> Content:
         found = self._memories("path = ? AND id IS NOT NULL", path)
         return found[0] if found else self._notes("path = ?", path) or None
+
+    def memories_at(self, paths: Collection[str]) -> list[Memory]:
+        """The memories among a few files, in one query."""
+        return self._memories(f"path IN ({','.join('?' * len(paths))}) AND id IS NOT NULL", *paths)
 
     def changed_since(self, version: int) -> Iterator[tuple[str, Content]]:
         for path, data in self._rows("SELECT path, memory FROM files WHERE version > ?", version):

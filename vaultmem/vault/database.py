@@ -47,6 +47,12 @@ class Database:
     def version(self) -> int:
         return int(self.recall("version") or 0)
 
+    @property
+    def state(self) -> tuple[str, int]:
+        """The identity and the version, in one query."""
+        meta = dict(self.rows("SELECT key, value FROM meta WHERE key IN ('identity', 'version')"))
+        return str(meta.get("identity")), int(meta.get("version") or 0)
+
     def rows(self, query: str, *values: object) -> list[Any]:
         with self._guard:
             return self._connect().execute(query, values).fetchall()

@@ -45,8 +45,9 @@ class Shelves:
         self._watchers: dict[Vault, Watcher] = {}
         self._identities: dict[Vault, str] = {}
         self._vaults: list[Vault] = []
-        self._settings_stamps = self._stamp_settings()
-        self._manifests = self._manifest_paths()
+        self._settings_paths = snapshot.config_path(), projects.record_path(space.project.id)
+        self._settings_stamps = list(map(stamp, self._settings_paths))
+        self._home_paths = self._find_home_paths()
         self._home_stamps: list[str] = []
         self._models_sought = 0.0
 
@@ -73,10 +74,10 @@ class Shelves:
 
     def _follow_settings(self) -> None:
         """Take in a changed setting, a new collection, or a model that was pulled."""
-        if (stamps := self._stamp_settings()) != self._settings_stamps:
+        if (stamps := list(map(stamp, self._settings_paths))) != self._settings_stamps:
             self.space, self._settings_stamps = Workspace.open(self.space.root), stamps
-            self._manifests = self._manifest_paths()
-        stamps = [*stamps, *map(stamp, self._manifests), stamp(places.home("models"))]
+            self._home_paths = self._find_home_paths()
+        stamps = [*stamps, *map(stamp, self._home_paths)]
         lacks_model = not all(follower.embedder for follower in self._followers.values())
         is_due = lacks_model and time.monotonic() > self._models_sought + _MODEL_RETRY
         if stamps == self._home_stamps and not is_due:
@@ -104,12 +105,11 @@ class Shelves:
             vault.refresh()
             self._identities[vault] = identity
 
-    def _manifest_paths(self) -> list[str]:
+    def _find_home_paths(self) -> list[str]:
+        """What changes when a collection is made or a model is pulled."""
         collections = [*self.space.project.collections, PERSONAL]
-        return [str(collection_path(name) / names.MANIFEST) for name in collections]
-
-    def _stamp_settings(self) -> list[str]:
-        return [stamp(snapshot.config_path()), stamp(projects.record_path(self.space.project.id))]
+        manifests = (str(collection_path(name) / names.MANIFEST) for name in collections)
+        return [*manifests, places.home("models")]
 
 
 def shelf_of(follower: Follower, effort: int = QUICK) -> Shelf:
