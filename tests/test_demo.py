@@ -44,7 +44,7 @@ def test_the_sample_vault_is_what_the_pipeline_makes(box):
 
 
 def test_the_demo_shows_a_reversal_and_touches_nothing_of_the_users(box):
-    from vaultmem.workflows.demo import TOKEN
+    from vaultmem.workflows.setup.demo import TOKEN
 
     before = set(box.home.rglob("*"))
     shown = box.run(

@@ -14,7 +14,7 @@ from vaultmem.memory import Memory, MemoryType, Origin, Status
 from vaultmem.session import SessionNote
 from vaultmem.workflows import browse
 from vaultmem.workflows.changing import catch_up, open_current
-from vaultmem.workflows.search import Filters, Hit, Searcher
+from vaultmem.workflows.finding.search import Filters, Hit, Searcher
 from vaultmem.workflows.workspace import Workspace
 
 __all__ = [

@@ -15,8 +15,8 @@ from tests.benchmarks import corpus
 from tests.benchmarks.measure import megabytes, row, seconds, shown, table
 from tests.fixtures.devices import Device, make_bare
 from vaultmem import queue
-from vaultmem.workflows import collections
-from vaultmem.workflows.sync import sync
+from vaultmem.workflows.exchange import collections
+from vaultmem.workflows.exchange.sync import sync
 
 SIZES, RUNS = (10_000, 100_000), 5
 

@@ -24,7 +24,7 @@ def session(box, chance, start):
 
 def main():
     from vaultmem import dates, queue
-    from vaultmem.workflows import import_sessions
+    from vaultmem.workflows.transfer import import_sessions
     from vaultmem.workflows.worker import work
     from vaultmem.workflows.workspace import Workspace
 

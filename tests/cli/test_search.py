@@ -1,6 +1,6 @@
 from vaultmem.cli.search import LAYERS, MODES
 from vaultmem.render.hits import tokens
-from vaultmem.workflows.search import Layer, Mode
+from vaultmem.workflows.finding.search import Layer, Mode
 
 
 def test_the_choices_are_those_of_the_workflow():

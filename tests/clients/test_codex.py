@@ -6,7 +6,7 @@ from tests.clients.mock_api import script, text
 
 
 def failures(box):
-    from vaultmem.workflows.agent_checks import agent_checks
+    from vaultmem.workflows.setup.agent_checks import agent_checks
 
     return [check.check for check in agent_checks(box.root) if not check.ok]
 

@@ -53,7 +53,7 @@ def test_eight_writers_take_turns_while_one_is_killed_and_the_caches_are_deleted
 
 
 def test_a_slow_writer_does_not_leave_its_older_brief(rig, monkeypatch):
-    from vaultmem.workflows import brief_files
+    from vaultmem.workflows.briefs import brief_files
 
     put, others = brief_files.put, ["Deploys happen on Tuesdays"]
 

@@ -15,7 +15,7 @@ from vaultmem.agents.lines import MAX_LINE
 from vaultmem.vault.content import MAX_NOTE_BYTES
 from vaultmem.vault.markdown import MAX_DEPTH, MAX_VALUES
 from vaultmem.workflows.hand_edits import MOST_VANISHED
-from vaultmem.workflows.purge_target import LONGEST_PHRASE
+from vaultmem.workflows.retention.purge_target import LONGEST_PHRASE
 
 SECONDS, BYTES = 120, 1500 * 1024 * 1024
 ID = "m-7k2q9x4adw"

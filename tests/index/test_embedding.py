@@ -15,7 +15,7 @@ from safetensors.numpy import save_file
 from vaultmem.config import Settings
 from vaultmem.errors import VaultmemError
 from vaultmem.index import embedding, models
-from vaultmem.workflows.models import describe, ensure
+from vaultmem.workflows.setup.models import describe, ensure
 
 
 def load(model):

@@ -13,7 +13,7 @@ import pytest
 
 from tests.fixtures.box import EXECUTABLE
 from vaultmem.index import folder, passages, postings, segment
-from vaultmem.workflows.search import drop_index, reindex
+from vaultmem.workflows.finding.search import drop_index, reindex
 
 WORDS = ["amber", "basil", "cedar", "delta", "ember", "fjord", "grove", "heron", "退款", "队列"]
 
@@ -114,7 +114,7 @@ def test_writers_take_turns_and_a_killed_one_blocks_nobody(library):
     dying = """
 import os, signal
 from vaultmem.index.folder import Folder
-from vaultmem.workflows.search import refresh_index
+from vaultmem.workflows.finding.search import refresh_index
 from vaultmem.workflows.workspace import Workspace
 Folder.commit = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 refresh_index(Workspace.open())

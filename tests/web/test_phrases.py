@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 
 from vaultmem.memory import MemoryType, Status
-from vaultmem.workflows import recall, search
+from vaultmem.workflows.finding import recall, search
 
 ROOT = Path(__file__).parents[2]
 CHINESE = json.loads((ROOT / "templates/web/zh.json").read_bytes())

@@ -98,7 +98,7 @@ def show(reference: str, raw: bool, as_json: bool) -> None:
 @click.option("--agent", type=choice(*AGENT_NAMES), default="claude-code")
 def brief(agent: str) -> None:
     """Print what the agent is told at the start of a session."""
-    from vaultmem.workflows.briefing import brief
+    from vaultmem.workflows.briefs.briefing import brief
 
     if text := brief(open_space(), agent).text:
         say(text)

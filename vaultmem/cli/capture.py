@@ -46,7 +46,7 @@ def remember(
 def capture(quiet: bool) -> None:
     """Finish queued and missed work now."""
     from vaultmem.errors import VaultmemError
-    from vaultmem.workflows.switching import finish_work
+    from vaultmem.workflows.capturing.switching import finish_work
 
     try:
         space = open_space()
@@ -67,7 +67,7 @@ def pause() -> None:
 
     What is said until `resume` is never read, not even by a later import.
     """
-    from vaultmem.workflows.switching import pause
+    from vaultmem.workflows.capturing.switching import pause
 
     pause(open_space())
     say("Capture is paused. `vaultmem resume` turns it on again.")
@@ -76,7 +76,7 @@ def pause() -> None:
 @click.command()
 def resume() -> None:
     """Capture again after a pause."""
-    from vaultmem.workflows.switching import resume
+    from vaultmem.workflows.capturing.switching import resume
 
     is_on = resume(open_space())
     say("Capture is on." if is_on else "The pause is over, but the setting `capture` is off.")

@@ -14,7 +14,7 @@ from vaultmem.cli.ui import no_open_option, port_option, view
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from vaultmem.workflows.demo import Demo
+    from vaultmem.workflows.setup.demo import Demo
 
 
 @click.command()
@@ -30,7 +30,7 @@ def demo(folder: Path | None, start: datetime | None, ui: bool, port: int, no_op
     """
     import tempfile
 
-    from vaultmem.workflows.demo import build
+    from vaultmem.workflows.setup.demo import build
 
     folder = folder or Path(tempfile.mkdtemp(prefix="vaultmem-demo-"))
     with progress_bar() as progress:
@@ -43,9 +43,10 @@ def demo(folder: Path | None, start: datetime | None, ui: bool, port: int, no_op
 
 def _tour(made: Demo) -> None:
     from vaultmem.cli.search import hit_lines
-    from vaultmem.workflows import briefing, browse
-    from vaultmem.workflows.demo import QUERY
-    from vaultmem.workflows.search import Searcher
+    from vaultmem.workflows import browse
+    from vaultmem.workflows.briefs import briefing
+    from vaultmem.workflows.finding.search import Searcher
+    from vaultmem.workflows.setup.demo import QUERY
 
     space = made.space
     everything = browse.memories(space, status="all")[::-1]

@@ -9,8 +9,8 @@ import click
 
 from vaultmem.cli.output import tell
 from vaultmem.errors import VaultmemError
-from vaultmem.workflows import edit, holding
 from vaultmem.workflows.changing import catch_up
+from vaultmem.workflows.curating import edit, holding
 from vaultmem.workflows.workspace import Entry, Workspace
 
 

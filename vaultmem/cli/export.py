@@ -27,7 +27,7 @@ def export(form: str, output: Path | None, raw: bool, collection: str | None) ->
     from msgspec import json
 
     from vaultmem.redact import redact
-    from vaultmem.workflows import export
+    from vaultmem.workflows.transfer import export
 
     space = open_space()
     vault = space.collection(collection) if collection else space.vault

@@ -16,7 +16,7 @@ from vaultmem.cli.output import count, print_json, say
 def status(as_json: bool) -> None:
     """Show the vault, what is in it, and how capture is doing."""
     from vaultmem.workflows.changing import open_current
-    from vaultmem.workflows.status import RECALL_DAYS, overview
+    from vaultmem.workflows.setup.status import RECALL_DAYS, overview
 
     space = open_current()
     seen = overview(space)
@@ -59,7 +59,7 @@ def doctor(as_json: bool) -> None:
 
     It runs the installed hook command, and makes one small call to the summarizer.
     """
-    from vaultmem.workflows.doctor import examine
+    from vaultmem.workflows.setup.doctor import examine
 
     checks = examine(os.getcwd())
     if as_json:

@@ -30,7 +30,7 @@ def history(reference: str | None, limit: int, patch: bool, forgotten: bool, as_
     if (patch and reference is None) or (forgotten and reference is not None):
         raise click.UsageError("--patch needs an ID, and --forgotten takes none.")
     from vaultmem.render.events import as_text
-    from vaultmem.workflows import history
+    from vaultmem.workflows.past import history
 
     space = open_space()
     if patch and reference is not None:
@@ -71,7 +71,7 @@ def diff(
     """
     if (first and since) or (last and until):
         raise click.UsageError("Give each date once.")
-    from vaultmem.workflows.diff import diff
+    from vaultmem.workflows.past.diff import diff
 
     found = diff(open_space(), first or since, last or until)
     if as_json:
@@ -98,7 +98,7 @@ def report(week: str | None, all_projects: bool) -> None:
     """Print this week's report, ready to paste."""
     from vaultmem import projects
     from vaultmem.render.weekly import Week
-    from vaultmem.workflows.report import report
+    from vaultmem.workflows.past.report import report
 
     try:
         Week.parse(week or "this")

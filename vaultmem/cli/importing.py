@@ -12,7 +12,7 @@ from vaultmem.cli.options import choice, open_space
 from vaultmem.cli.output import count, progress_bar, say, tell
 
 if TYPE_CHECKING:
-    from vaultmem.workflows.import_sessions import Imported
+    from vaultmem.workflows.transfer.import_sessions import Imported
     from vaultmem.workflows.workspace import Workspace
 
 #: Unreadable lines that are named one by one.
@@ -45,7 +45,7 @@ def import_(
     PATH, those of this project are found. A source is never changed, and a second import adds
     nothing twice.
     """
-    from vaultmem.workflows import import_sessions, importing
+    from vaultmem.workflows.transfer import import_sessions, importing
 
     if all_projects and (paths or from_project):
         raise click.UsageError("--all-projects takes no PATH and no --from-project.")
@@ -88,7 +88,8 @@ def _report(done: Imported, dry_run: bool, prefix: str) -> None:
 
 def _summarize(space: Workspace, transcripts: list[Path], yes: bool) -> bool:
     from vaultmem import problems, queue
-    from vaultmem.workflows import import_sessions, summarize, summarizers
+    from vaultmem.workflows.capturing import summarize, summarizers
+    from vaultmem.workflows.transfer import import_sessions
 
     chosen = summarizers.choice(space, live=False)
     if not chosen.backend:

@@ -34,8 +34,8 @@ def _space_without_notice(missing: bool) -> Workspace:
 def forget(references: tuple[str, ...], missing: bool, as_json: bool) -> None:
     """Forget a memory. `restore` brings it back."""
     _one_or_other(references, missing)
-    from vaultmem.workflows.forget import forget, forget_missing
-    from vaultmem.workflows.holding import find
+    from vaultmem.workflows.curating.forget import forget, forget_missing
+    from vaultmem.workflows.curating.holding import find
 
     space = _space_without_notice(missing)
     ids = dict.fromkeys(find(space, reference).memory.id for reference in references)
@@ -58,7 +58,7 @@ def forget(references: tuple[str, ...], missing: bool, as_json: bool) -> None:
 def restore(references: tuple[str, ...], missing: bool, as_json: bool) -> None:
     """Bring back a forgotten, superseded or finished memory."""
     _one_or_other(references, missing)
-    from vaultmem.workflows.restore import restore, restore_missing
+    from vaultmem.workflows.curating.restore import restore, restore_missing
 
     space = _space_without_notice(missing)
     back = restore_missing(space) if missing else [restore(space, one) for one in references]
@@ -77,7 +77,7 @@ def restore(references: tuple[str, ...], missing: bool, as_json: bool) -> None:
 @format_option
 def pin(reference: str, off: bool, as_json: bool) -> None:
     """Put a memory first in the brief."""
-    from vaultmem.workflows.labels import pin
+    from vaultmem.workflows.curating.labels import pin
 
     space = open_space()
     entry = pin(space, reference, not off)
@@ -93,7 +93,7 @@ def pin(reference: str, off: bool, as_json: bool) -> None:
 @format_option
 def tag(reference: str, tags: tuple[str, ...], remove: bool, as_json: bool) -> None:
     """Add tags to a memory."""
-    from vaultmem.workflows.labels import tag
+    from vaultmem.workflows.curating.labels import tag
 
     entry = tag(open_space(), reference, tags, remove)
     if as_json:

@@ -23,7 +23,7 @@ def pull(name: str | None, lang: str | None, llama: bool) -> None:
     NAME is english, multilingual, an owner/model or a folder. It becomes the embedding_model
     setting of this project or, outside a project, of all.
     """
-    from vaultmem.workflows.models import pull_chosen
+    from vaultmem.workflows.setup.models import pull_chosen
 
     with progress_bar() as progress:
         for line in pull_chosen(name, lang, llama, progress):

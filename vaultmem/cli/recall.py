@@ -11,7 +11,7 @@ from vaultmem.cli.options import format_option, open_space
 from vaultmem.cli.output import entry_line, print_json, say, tell
 
 if TYPE_CHECKING:
-    from vaultmem.workflows.offering import Verdict
+    from vaultmem.workflows.finding.offering import Verdict
 
 
 # A prompt may start with a hyphen, so this command has no short options.
@@ -34,7 +34,7 @@ def recall(
 
     A PROMPT of - is read from stdin.
     """
-    from vaultmem.workflows.recall import recall_once
+    from vaultmem.workflows.finding.recall import recall_once
 
     text = sys.stdin.read() if prompt == ("-",) else " ".join(prompt)
     space = open_space()

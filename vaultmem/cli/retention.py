@@ -11,7 +11,7 @@ from vaultmem.cli.options import open_space
 from vaultmem.cli.output import count, say
 
 if TYPE_CHECKING:
-    from vaultmem.workflows.purge import Outcome
+    from vaultmem.workflows.retention.purge import Outcome
 
 
 @click.command()
@@ -22,7 +22,7 @@ def prune(days: int | None, dry_run: bool) -> None:
 
     Memories always stay, and nothing is removed before its archive is committed.
     """
-    from vaultmem.workflows.prune import prune
+    from vaultmem.workflows.retention.prune import prune
 
     pruned = prune(open_space(), days, dry_run)
     if pruned.turns:
@@ -52,8 +52,8 @@ def purge(reference: str | None, from_stdin: bool, yes: bool, dry_run: bool) -> 
     """
     if (reference is not None) == from_stdin:
         raise click.UsageError("Give an ID, or --stdin for a phrase.")
-    from vaultmem.workflows.purge import purge
-    from vaultmem.workflows.purge_target import LONGEST_PHRASE
+    from vaultmem.workflows.retention.purge import purge
+    from vaultmem.workflows.retention.purge_target import LONGEST_PHRASE
 
     space, phrase = open_space(), ""
     if from_stdin and sys.stdin.isatty():

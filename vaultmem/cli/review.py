@@ -30,8 +30,8 @@ def review(
     One key answers each. Without a terminal, it lists the queue.
     """
     from vaultmem.cli.editor import is_interactive
-    from vaultmem.workflows import review
-    from vaultmem.workflows.merge import merge as merge_into
+    from vaultmem.workflows.curating import review
+    from vaultmem.workflows.curating.merge import merge as merge_into
 
     space = open_space()
     settled = [review.keep(space, keep)] if keep is not None else []

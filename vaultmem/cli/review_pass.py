@@ -11,10 +11,10 @@ from vaultmem.cli.editor import edit_memory
 from vaultmem.cli.output import entry_line, say
 from vaultmem.errors import VaultmemError
 from vaultmem.memory import MemoryType, Status
-from vaultmem.workflows import labels, review
-from vaultmem.workflows.forget import forget
-from vaultmem.workflows.merge import merge
-from vaultmem.workflows.review import Item, Reason
+from vaultmem.workflows.curating import labels, review
+from vaultmem.workflows.curating.forget import forget
+from vaultmem.workflows.curating.merge import merge
+from vaultmem.workflows.curating.review import Item, Reason
 from vaultmem.workflows.workspace import Entry, Workspace
 
 LONGEST = 1500

@@ -59,7 +59,7 @@ def search(
     text = _query_text(query)
     if as_json and (context or budget):
         raise click.UsageError("--context prints text, so it cannot go with --format json.")
-    from vaultmem.workflows.search import Filters, Searcher, any_project
+    from vaultmem.workflows.finding.search import Filters, Searcher, any_project
 
     space = (any_project() if all_projects else None) or open_space()
     filters = Filters.of(types=types, tags=tags, layers=layers, since=since, until=until)
@@ -84,7 +84,7 @@ def search(
 @click.command()
 def reindex() -> None:
     """Build the search index again from the files."""
-    from vaultmem.workflows.search import Layer, reindex
+    from vaultmem.workflows.finding.search import Layer, reindex
 
     for name, counts in reindex(open_space()).items():
         say(

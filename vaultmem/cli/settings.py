@@ -18,7 +18,7 @@ def config(words: tuple[str, ...], for_all: bool, unset: bool, as_json: bool) ->
 
     `config get KEY`, `config set KEY VALUE` and `config unset KEY` mean the same.
     """
-    from vaultmem.workflows import settings
+    from vaultmem.workflows.setup import settings
 
     if words and words[0] in ("get", "set", "unset", "list"):
         unset, words = unset or words[0] == "unset", words[1:]

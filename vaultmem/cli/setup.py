@@ -54,7 +54,7 @@ def init(scope: str, **given: Any) -> None:
     import json
 
     from vaultmem.agents.installer import Scope
-    from vaultmem.workflows import init as workflow
+    from vaultmem.workflows.setup import init as workflow
 
     options = workflow.Options(Scope(scope), **{key: one for key, one in given.items() if one})
     with progress_bar() as progress:
@@ -76,7 +76,7 @@ def init(scope: str, **given: Any) -> None:
 def uninstall(scope: str | None, agents: tuple[str, ...]) -> None:
     """Remove what `init` added. The vaults stay."""
     from vaultmem.agents.installer import Scope
-    from vaultmem.workflows import uninstall as workflow
+    from vaultmem.workflows.setup import uninstall as workflow
 
     removed = workflow.uninstall(Scope(scope) if scope else None, agents)
     for file in removed.files:

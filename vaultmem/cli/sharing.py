@@ -27,7 +27,7 @@ def sync(remote: str | None, collection: str, yes: bool, disconnect: bool) -> No
     Once a remote is named, this runs by itself after each change and at each session start,
     except in privacy mode.
     """
-    from vaultmem.workflows import sync as workflow
+    from vaultmem.workflows.exchange import sync as workflow
 
     if remote is not None and (disconnect or not remote.strip()):
         raise click.UsageError("--remote needs a URL, and does not go with --disconnect.")
@@ -51,7 +51,7 @@ def collection_group() -> None:
 def add(name: str, remote: str | None, attaching: bool, yes: bool) -> None:
     """Make a collection. With a remote, it is a team's."""
     from vaultmem.vault.exchange.address import checked
-    from vaultmem.workflows import collections
+    from vaultmem.workflows.exchange import collections
 
     url = "" if remote is None else checked(remote)
     space = open_space()
@@ -69,7 +69,7 @@ def add(name: str, remote: str | None, attaching: bool, yes: bool) -> None:
 @click.argument("name")
 def attach(name: str) -> None:
     """Use a collection in this project's brief, recall and search."""
-    from vaultmem.workflows import collections
+    from vaultmem.workflows.exchange import collections
 
     space = open_space()
     collections.attach(space, name)
@@ -80,7 +80,7 @@ def attach(name: str) -> None:
 @click.argument("name")
 def detach(name: str) -> None:
     """Stop using a collection in this project. Nothing is deleted."""
-    from vaultmem.workflows import collections
+    from vaultmem.workflows.exchange import collections
 
     space = open_space()
     collections.detach(space, name)
@@ -91,7 +91,7 @@ def detach(name: str) -> None:
 @format_option
 def list_collections(as_json: bool) -> None:
     """List the collections, each with its remote and last sync."""
-    from vaultmem.workflows.syncing import states
+    from vaultmem.workflows.exchange.syncing import states
 
     found = states(open_space())
     if as_json:
@@ -109,7 +109,7 @@ def share(reference: str, name: str, as_json: bool) -> None:
 
     If you later reverse or forget it, the collection follows.
     """
-    from vaultmem.workflows.sharing import share
+    from vaultmem.workflows.exchange.sharing import share
 
     space = open_space()
     entry = share(space, reference, name)
@@ -122,7 +122,7 @@ def share(reference: str, name: str, as_json: bool) -> None:
 
 def _sync(space: Workspace, collection: str, remote: str, yes: bool) -> None:
     from vaultmem.vault.exchange.remote import Unconfirmed
-    from vaultmem.workflows.sync import exchange, sync
+    from vaultmem.workflows.exchange.sync import exchange, sync
 
     failed = False
     for outcome in sync(space, collection, remote, yes):

@@ -89,7 +89,7 @@ def _paths(payload: dict[str, Any], root: str) -> list[str]:
 
 def _answer(project: Project, request: dict[str, Any]) -> dict[str, Any]:
     def here() -> dict[str, Any]:
-        from vaultmem.workflows.recall import answer_once
+        from vaultmem.workflows.finding.recall import answer_once
 
         return answer_once(project, request)
 

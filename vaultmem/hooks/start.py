@@ -53,6 +53,6 @@ def _is_capturing(project: Project, source: object) -> bool:
 
 
 def _prepare(project: Project, values: dict[str, Any], agent: str) -> ready.Start:
-    from vaultmem.workflows.starting import prepare_start
+    from vaultmem.workflows.briefs.starting import prepare_start
 
     return prepare_start(project, values, agent)

@@ -18,7 +18,7 @@ from vaultmem.files import list_folder, read_json
 from vaultmem.mcp.listener import Listener
 
 if TYPE_CHECKING:
-    from vaultmem.workflows.assisting import Desk
+    from vaultmem.workflows.finding.assisting import Desk
 
 AGENT = "claude-code"
 #: Seconds: left to the handshake before warming up, between looks at the client, and for a write.
@@ -39,7 +39,7 @@ class Host:
         """Outside a project this raises each time, so a later `init` needs no restart."""
         with self._lock:
             if not self._desk:
-                from vaultmem.workflows.assisting import Desk
+                from vaultmem.workflows.finding.assisting import Desk
 
                 self._desk = Desk(self._folder)
             return self._desk

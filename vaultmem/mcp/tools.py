@@ -12,7 +12,7 @@ from pydantic import Field
 from vaultmem.errors import explain
 
 if TYPE_CHECKING:
-    from vaultmem.workflows.assisting import Desk
+    from vaultmem.workflows.finding.assisting import Desk
 
 INSTRUCTIONS = """\
 vaultmem is this project's memory: what the user settled in earlier sessions, and what was said.

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from vaultmem.workflows.history import Event
+    from vaultmem.workflows.past.history import Event
 
 LONGEST = 600
 

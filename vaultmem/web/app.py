@@ -16,7 +16,7 @@ from vaultmem.vault.content import MAX_NOTE_BYTES
 from vaultmem.web import changes, context, markup, memories, pages, sessions
 from vaultmem.web.context import phrase
 from vaultmem.web.guard import Guard
-from vaultmem.workflows.library import Library, UnknownPlace
+from vaultmem.workflows.viewing.library import Library, UnknownPlace
 
 #: A note of the greatest size, with each byte spelled as a form spells it.
 MOST_BYTES = 4 * MAX_NOTE_BYTES

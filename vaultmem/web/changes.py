@@ -10,12 +10,13 @@ from werkzeug.wrappers import Response
 from vaultmem.errors import VaultmemError
 from vaultmem.web import context
 from vaultmem.web.context import phrase, visit
-from vaultmem.workflows import derived, labels, overview
-from vaultmem.workflows import edit as editing
-from vaultmem.workflows import merge as merging
-from vaultmem.workflows import review as reviewing
-from vaultmem.workflows.forget import forget as forget_memory
-from vaultmem.workflows.restore import restore as restore_memory
+from vaultmem.workflows.curating import edit as editing
+from vaultmem.workflows.curating import labels
+from vaultmem.workflows.curating import merge as merging
+from vaultmem.workflows.curating import review as reviewing
+from vaultmem.workflows.curating.forget import forget as forget_memory
+from vaultmem.workflows.curating.restore import restore as restore_memory
+from vaultmem.workflows.viewing import derived, overview
 from vaultmem.workflows.workspace import Entry
 
 blueprint = Blueprint("changes", __name__)

@@ -16,8 +16,8 @@ from vaultmem.render.templates import translator
 from vaultmem.render.weekly import Week
 from vaultmem.vault import names
 from vaultmem.web import markup
-from vaultmem.workflows import overview
-from vaultmem.workflows.library import Library, Visit
+from vaultmem.workflows.viewing import overview
+from vaultmem.workflows.viewing.library import Library, Visit
 from vaultmem.workflows.workspace import Entry
 
 PHRASES = "web/zh.json"

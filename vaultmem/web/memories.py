@@ -9,7 +9,9 @@ from vaultmem.vault.fields import split_tags
 from vaultmem.vault.selection import Selection
 from vaultmem.web import context
 from vaultmem.web.context import visit
-from vaultmem.workflows import browse, history, overview
+from vaultmem.workflows import browse
+from vaultmem.workflows.past import history
+from vaultmem.workflows.viewing import overview
 
 blueprint = Blueprint("memories", __name__, url_prefix="/memories")
 

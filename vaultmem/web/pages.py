@@ -15,9 +15,10 @@ from vaultmem.vault.fields import split_tags
 from vaultmem.vault.selection import Selection
 from vaultmem.web import context, markup
 from vaultmem.web.context import visit
-from vaultmem.workflows import derived, given, overview, status
-from vaultmem.workflows.recall import recall
-from vaultmem.workflows.search import Filters, Hit, Layer, Mode, Results
+from vaultmem.workflows.finding.recall import recall
+from vaultmem.workflows.finding.search import Filters, Hit, Layer, Mode, Results
+from vaultmem.workflows.setup import status
+from vaultmem.workflows.viewing import derived, given, overview
 
 blueprint = Blueprint("pages", __name__)
 

@@ -16,7 +16,7 @@ from waitress import create_server
 from vaultmem.errors import VaultmemError
 from vaultmem.web.app import MOST_BYTES, create_app
 from vaultmem.web.guard import Guard
-from vaultmem.workflows.library import Library
+from vaultmem.workflows.viewing.library import Library
 from vaultmem.workflows.workspace import Workspace
 
 LOOPBACK = "127.0.0.1"

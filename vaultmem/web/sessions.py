@@ -7,7 +7,7 @@ from flask import Blueprint, Response, abort, render_template
 from vaultmem.render.weekly import Week
 from vaultmem.web import context
 from vaultmem.web.context import visit
-from vaultmem.workflows import derived, overview
+from vaultmem.workflows.viewing import derived, overview
 
 blueprint = Blueprint("sessions", __name__)
 

@@ -17,8 +17,8 @@ from vaultmem.vault import names, purges, tombstones
 from vaultmem.vault.change import Change, TooLarge
 from vaultmem.vault.patch import Value
 from vaultmem.vault.store import Vault
-from vaultmem.workflows import sharing
 from vaultmem.workflows.changing import changing
+from vaultmem.workflows.exchange import sharing
 from vaultmem.workflows.workspace import PERSONAL, Entry, Workspace
 
 JUST_NOW = timedelta(minutes=10)

@@ -23,14 +23,16 @@ def changing(space: Workspace, vault: Vault, patience: float = PATIENCE) -> Iter
         yield
         return
     from vaultmem.vault.timeline import Timeline
-    from vaultmem.workflows import briefing, hand_edits, pages, sharing, syncing
+    from vaultmem.workflows import hand_edits, pages
+    from vaultmem.workflows.briefs import briefing
+    from vaultmem.workflows.exchange import sharing, syncing
 
     index = vault.repo.git_dir / "index"
     before = stamp(index)
     with vault.locked(patience):
         vault.refresh()
         if vault.ledger.purge_path.exists():  # It was killed, and its files are no hand edits.
-            from vaultmem.workflows.erasing import finish
+            from vaultmem.workflows.retention.erasing import finish
 
             finish(space, vault)
         hand_edits.take_in(vault)

@@ -15,8 +15,8 @@ from vaultmem.vault.content import MAX_NOTE_BYTES
 from vaultmem.vault.exchange.link import has_remote
 from vaultmem.vault.fields import split_tags
 from vaultmem.workflows.admit import Admission
+from vaultmem.workflows.capturing.distil import find_quote
 from vaultmem.workflows.changing import changing
-from vaultmem.workflows.distil import find_quote
 from vaultmem.workflows.workspace import PERSONAL, Entry, Workspace, collection_name
 
 MOST_CHARACTERS = MAX_NOTE_BYTES

@@ -20,14 +20,17 @@ _TEMPORARY = f".*{TEMPORARY_SUFFIX}"
 
 
 def index(space: Workspace, job: Job) -> None:
-    from vaultmem.workflows.search import refresh_index
+    from vaultmem.workflows.finding.search import refresh_index
 
     refresh_index(space)
 
 
 def run(space: Workspace, job: Job) -> None:
     """Runs after each session start."""
-    from vaultmem.workflows import briefing, prune, report, stale
+    from vaultmem.workflows.briefs import briefing
+    from vaultmem.workflows.curating import stale
+    from vaultmem.workflows.past import report
+    from vaultmem.workflows.retention import prune
 
     catch_up(space)
     for vault in space.vaults:

@@ -22,11 +22,11 @@ COSTLY = (queue.SUMMARIZE, queue.SYNC)
 
 #: Each is `function(space, job)`, imported only when there is such a job.
 WORKFLOWS = {
-    queue.CAPTURE: "capture.capture",
-    queue.SWEEP: "capture.sweep",
+    queue.CAPTURE: "capturing.capture.capture",
+    queue.SWEEP: "capturing.capture.sweep",
     queue.INDEX: "upkeep.index",
-    queue.SUMMARIZE: "summarize.run",
-    queue.SYNC: "sync.run",
+    queue.SUMMARIZE: "capturing.summarize.run",
+    queue.SYNC: "exchange.sync.run",
     queue.UPKEEP: "upkeep.run",
 }
 
@@ -102,7 +102,7 @@ def _do(job: Job, later: Job | None) -> bool:
     from vaultmem.redact import redact
     from vaultmem.workflows.workspace import Workspace
 
-    module, _, function = WORKFLOWS[job.kind].partition(".")
+    module, _, function = WORKFLOWS[job.kind].rpartition(".")
     until = {"until": job.size} if job.kind == queue.CAPTURE and later else {}
     try:
         workflow = getattr(import_module(f"vaultmem.workflows.{module}"), function)

@@ -1,0 +1,1 @@
+"""Collections, devices and teams."""

@@ -1,0 +1,1 @@
+"""Search, recall, and what an agent asks through MCP."""

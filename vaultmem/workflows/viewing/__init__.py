@@ -1,0 +1,1 @@
+"""What the viewer reads, a page at a time."""
