@@ -15,7 +15,7 @@ from vaultmem.workflows.workspace import Workspace
 ORDERS = "Orders live in PostgreSQL because refunds need transactions."
 THREE = [ORDERS, "Use pnpm, not yarn.", "The zebra-quokka service listens on port 7431."]
 PROMPT = "add a refunds table to the orders database"
-PROJECTS = sorted((Path(__file__).parents[1] / "data/projects").glob("dev-*.json"))
+PROJECTS = sorted((Path(__file__).parents[2] / "data/projects").glob("dev-*.json"))
 
 
 def fill(box, texts, front=""):
