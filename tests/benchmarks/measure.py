@@ -20,6 +20,7 @@ _PEAK = """import os, sys
 null = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
 child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=null)
 _, status, usage = os.wait4(child, 0)
+print(usage.ru_utime + usage.ru_stime)
 print(usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 sys.exit(os.waitstatus_to_exitcode(status))"""
 
@@ -85,14 +86,13 @@ def payload(box, event, transcript=None, **fields):
 
 
 def peak(box, *args, stdin=""):
-    """Seconds and peak megabytes of one command."""
+    """Processor seconds, those of its git included, and peak megabytes of one command."""
     argv = [sys.executable, "-S", "-c", _PEAK, EXECUTABLE, *map(str, args)]
-    start = time.perf_counter()
     done = subprocess.run(
         argv, input=stdin, cwd=box.root, env=box.env, capture_output=True, text=True
     )
     assert done.returncode == 0, args
-    return time.perf_counter() - start, float(done.stdout)
+    return tuple(map(float, done.stdout.split()))
 
 
 def resident(pid):

@@ -1,4 +1,7 @@
-"""Every command, hook, MCP tool and page at 100, 10,000 and 100,000 notes, with peak memory."""
+"""Every command, hook, MCP tool and page at 100, 10,000 and 100,000 notes, with peak memory.
+
+Commands are in processor time, and the rest in clock time.
+"""
 
 import sys
 from datetime import UTC, datetime, timedelta
@@ -67,6 +70,7 @@ def measure_size(language, size):
     with measure.project(language, size) as box:
         ids = [path.stem[-12:] for path in sorted((box.vault / "memories").iterdir())[:20]]
         for name, runs in commands(box, language, ids):
+            runs = runs[:1] if size == SIZES[-1] else runs  # Those take seconds, and vary little.
             results = [(measure.peak(box, *args), box.wait(3600))[0] for args in runs]
             found[f"`{name}`"] = median(r[0] for r in results), max(r[1] for r in results)
         queries = corpus.queries(language, 9, seed=3)

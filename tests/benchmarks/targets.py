@@ -184,7 +184,9 @@ def large_import():
                         json.loads(line)
 
         parsing = seconds(parse)
-        taken, used = measure.peak(box, "import", box.home / "past")
+        began = time.perf_counter()
+        _, used = measure.peak(box, "import", box.home / "past")
+        taken = time.perf_counter() - began
         report("Import of 1,000 sessions, 1 GB", (taken, parsing), "`json.loads`", 10)
         report_memory("Import of 1,000 sessions", used, 500)
 
