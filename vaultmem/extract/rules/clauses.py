@@ -104,7 +104,10 @@ def thoughts(sentence: Sentence) -> list[Thought]:
         if leans and clause is not clauses[-1]:
             waiting.append(clause)
             continue
-        if _continues(clause, mood, before):
+        # "Split them by account, one bucket each" is one order.
+        spells_out = before is Mood.CHORE and mood is Mood.CLAIM
+        spells_out = spells_out and bool(found[-1].clauses[0].has("shaping"))
+        if _continues(clause, mood, before) or (spells_out and not is_firm(clause)):
             found[-1].clauses += [*waiting, clause]
         else:
             found.append(Thought(sentence, [*waiting, clause], mood))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from vaultmem import cues
 from vaultmem.cues import LONGEST_SENTENCE
 from vaultmem.extract.rules.clauses import is_particular
+from vaultmem.extract.rules.setting import shows
 from vaultmem.extract.spoken import Sentence, sentences, spoken_lines
 from vaultmem.extract.wording import Finding, title_and_detail
 from vaultmem.memory import MemoryType, Origin
@@ -13,10 +14,10 @@ from vaultmem.memory import MemoryType, Origin
 OPENING = 600
 ENOUGH = 4
 
-_FOR = {"quirk": 2, "constraint": 1, "outside": 1, "consequence": 1}
+_FOR = {"quirk": 2, "constraint": 1, "outside": 1, "consequence": 1, "bygone": -1}
 
 
-def lesson(text: str) -> Finding | None:
+def lesson(text: str, asked: str) -> Finding | None:
     """The lasting cause that a reply to a report of trouble gives, if it gives one."""
     # Between its tool calls the agent only says what it will do next, and ends on a colon.
     if text.endswith((":", "：")):
@@ -27,6 +28,8 @@ def lesson(text: str) -> Finding | None:
     if language["all_done"].find(lowered) and not language["diagnosis"].find(lowered):
         return None
     if not language["lesson"].find(lowered):
+        return None
+    if shows("curiosity", asked[-OPENING:]) and not shows("trouble", asked[-OPENING:]):
         return None
     said = [each for each in sentences(text, spoken_lines(text), "lesson") if not each.listed]
     weights = [_weight(sentence) for sentence in said]
@@ -52,11 +55,10 @@ def _weight(sentence: Sentence) -> int:
     if not 20 < len(sentence.text) <= LONGEST_SENTENCE or sentence.has("narration"):
         return 0
     constraints = len(sentence.cues["constraint"].find_all(sentence.plain))
-    if not constraints and not sentence.has("quirk"):
+    remedy = sentence.has("remedy")
+    if not (constraints or remedy or sentence.has("quirk")) or sentence.asks:
         return 0
     weight = sum(points for cue, points in _FOR.items() if sentence.has(cue))
-    return (
-        0
-        if sentence.asks
-        else weight + announced + min(2, constraints - 1) + is_particular(sentence)
-    )
+    # "It behaves like this, so that has to be done" is the shape of a lesson on any subject.
+    weight += 2 * bool(remedy and sentence.has("consequence"))
+    return weight + announced + min(2, max(0, constraints - 1)) + is_particular(sentence)

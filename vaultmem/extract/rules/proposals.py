@@ -47,16 +47,18 @@ def answer_to(proposed: str, asked: str, text: str, reply: Sentence) -> Finding 
     pick = reply.opens_with("pick")
     refuses = reply.opens_with("refusal")
     assents = pick or refuses or reply.opens_with("assent")
-    if not (assents or (len(reply.text) < 30 and proposed.rstrip().endswith(("?", "？")))):
+    by_name = None if pick or refuses else reply.has("pick_by_name")
+    bare = len(reply.text) < 30 and proposed.rstrip().endswith(("?", "？"))
+    if not (assents or by_name or bare):
         return None
     if reply.asks or reply.has("musing") or reply.has("temporary"):
         return None
     ending = proposed[-LONGEST_SENTENCE:]
     sign = "offer" if assents else "either"
-    if not (pick or cues.of_text(ending)[sign].find(cues.lowered(ending))):
+    if not (pick or by_name or cues.of_text(ending)[sign].find(cues.lowered(ending))):
         return None
-    offered = closing_sentences(proposed, CLOSING if pick else LONGEST_SENTENCE)
-    named = [] if pick or refuses else _named(offered, reply)
+    offered = closing_sentences(proposed, CLOSING if pick or by_name else LONGEST_SENTENCE)
+    named = [] if pick or refuses else _named(offered, by_name["name"] if by_name else reply.text)
     picks = bool(pick or named)
     chosen = _picked(offered, reply, pick) if pick else named
     if assents and not picks:
@@ -94,23 +96,34 @@ def _picked(offered: list[Sentence], reply: Sentence, pick: re.Match[str]) -> li
     marked = [(mark, line) for line in lines if (mark := _mark(line[0]))]
     if marked:
         named = [line for mark, line in marked if place < 0 or _place(reply, mark) == place]
-        if pick["bare"]:  # "A" does not pick from a numbered list.
-            named = [line for mark, line in marked if mark == pick["bare"]]
         return named[-1] if named else []
-    if pick["bare"]:
-        return []
-    options = [line for line in lines if line[0].listed]
-    options = options or [[each] for each in offered if each.has("option") or each.has("offer")]
-    options = options if len(options) > 1 else [[each] for each in _alternatives(offered)]
+    options = _options(offered)
     return options[place] if len(options) > max(place, 1) else []
 
 
-def _named(offered: list[Sentence], reply: Sentence) -> list[Sentence]:
-    """The one of two alternatives that the reply repeats a word or two of."""
-    terms = subject_of(reply.text)
-    named = [each for each in _alternatives(offered) if terms and terms <= subject_of(each.text)]
-    is_design = len(named) == 1 and named[0].has("design") and not named[0].has("errand")
-    return named if is_design else []
+def _options(offered: list[Sentence]) -> list[list[Sentence]]:
+    """The ways that the agent set side by side, in a list or in prose."""
+    lines = (list(line) for _, line in groupby(offered, lambda sentence: sentence.line))
+    for options in (
+        [line for line in lines if line[0].listed or _mark(line[0])],
+        [[each] for each in offered if each.has("option")],
+        [[each] for each in offered if each.has("option") or each.has("offer")],
+    ):
+        if len(options) > 1:
+            return options
+    return [[each] for each in _alternatives(offered)]
+
+
+def _named(offered: list[Sentence], name: str) -> list[Sentence]:
+    """The one option that the reply repeats a word or two of."""
+    terms = subject_of(name)
+    if not terms:
+        return []
+    for options in ([[each] for each in _alternatives(offered)], _options(offered)):
+        named = [option for option in options if terms <= subject_of(option[0].text)]
+        if len(named) == 1:
+            return [] if named[0][0].has("errand") else named[0]
+    return []
 
 
 def _alternatives(offered: list[Sentence]) -> list[Sentence]:
@@ -151,7 +164,9 @@ def _offered(offered: list[Sentence], reply: Sentence) -> list[Sentence]:
         if len(sentence.text) > LONGEST_SENTENCE or not (offer := sentence.has("offer")):
             continue
         rest = sentence.plain[offer.end() :].lstrip()
-        advised = sentence.cues["advice"].find(offer[0])
+        advised = _advises(sentence)
+        if not advised and reply.has("defers") and any(map(_advises, offered[:at])):
+            continue
         if advised and not subject_of(rest):  # "I recommend this one."
             return [each for each in offered[:at][-1:] if each.line == sentence.line]
         # "I could add a gateway" is a design if the person weighs it; "shall I" asks for leave.
@@ -167,6 +182,11 @@ def _offered(offered: list[Sentence], reply: Sentence) -> list[Sentence]:
         ):
             return [sentence]
     return []
+
+
+def _advises(sentence: Sentence) -> bool:
+    offer = sentence.has("offer")
+    return bool(offer and sentence.cues["advice"].find(offer[0]))
 
 
 def _is_firm(reply: Sentence, offered: list[Sentence], proposal: Sentence) -> bool:

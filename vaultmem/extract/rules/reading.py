@@ -16,7 +16,8 @@ from vaultmem.extract.rules.clauses import is_reversal
 from vaultmem.extract.rules.lessons import lesson
 from vaultmem.extract.rules.proposals import answer_to, open_question
 from vaultmem.extract.rules.requests import requested
-from vaultmem.extract.rules.statements import Setting, stated
+from vaultmem.extract.rules.setting import Setting
+from vaultmem.extract.rules.statements import stated
 from vaultmem.extract.rules.weighing import type_of
 from vaultmem.extract.spoken import Sentence, sentences, spoken_lines, unbulleted
 from vaultmem.extract.wording import Finding, files_named
@@ -26,6 +27,7 @@ from vaultmem.session import Role, Turn
 
 #: A longer turn is a task's specification, whose musts and nevers end with the task.
 LONG_TURN = 700
+SHORTEST_PASTE = 30
 REPLY_OPENING = 200
 
 
@@ -34,17 +36,17 @@ def findings(context: Sequence[Turn], turns: Sequence[Turn]) -> Iterator[list[Fi
     asked = proposed = ""
     for at, turn in enumerate([*context, *turns], -len(context)):
         if at >= 0 and turn.role is Role.USER:
-            found = _from_person(turn.text, asked, proposed, _reply(turns, at))
+            found = _from_person(turn.text, asked, proposed, reply_to(turns, at))
             yield [finding for finding in found if finding.title]
         elif at >= 0:
-            yield list(filter(None, [lesson(turn.text)]))
+            yield list(filter(None, [lesson(turn.text, asked)]))
         if turn.role is Role.USER:
             asked, proposed = turn.text, ""
         else:
             proposed = turn.text or proposed
 
 
-def _reply(turns: Sequence[Turn], at: int) -> str:
+def reply_to(turns: Sequence[Turn], at: int) -> str:
     """How the agent's answer to a turn opens."""
     answers = takewhile(lambda turn: turn.role is Role.ASSISTANT, turns[at + 1 : at + 6])
     return next((turn.text[:REPLY_OPENING] for turn in answers if turn.text), "")
@@ -52,33 +54,43 @@ def _reply(turns: Sequence[Turn], at: int) -> str:
 
 def _from_person(text: str, asked: str, proposed: str, reply: str) -> Iterator[Finding]:
     lines = list(spoken_lines(text))
-    specification = sum(end - start for start, end in lines) > LONG_TURN
+    own = sum(end - start for start, end in lines)
+    specification = own > LONG_TURN
     said = list(_skimmed(text, lines) if specification else sentences(text, lines))
     if not said:
         return
     setting = Setting(
         specification=specification,
+        pasted=len(text) - own > SHORTEST_PASTE,
         proposed=proposed,
         reply=reply,
         question=open_question(proposed),
     )
     free = 0
-    if (
-        proposed
-        and said[0].line == lines[0][0]
-        and (answer := answer_to(proposed, asked, text, said[0]))
-    ):
+    if proposed and said[0].line == lines[0][0] and (found := _answer(text, said, asked, proposed)):
+        at, answer = found
         answer.reverses |= setting.replaced and not answer.minor
         yield answer
         setting = replace(setting, question="")
-        free = int(
-            not answer.minor and (len(subject_of(said[0].text)) < 5 or len(said[0].text) < 20)
-        )
+        brief = len(subject_of(said[at].text)) < 5 or len(said[at].text) < 20
+        free = at + (brief and not answer.minor)
     for taken, requests in list(requested(text, said)):
         yield from stated(text, said[free : taken.start], setting)
         yield from requests
         free, setting = taken.stop, replace(setting, question="")
     yield from stated(text, said[free:], setting)
+
+
+def _answer(
+    text: str, said: list[Sentence], asked: str, proposed: str
+) -> tuple[int, Finding] | None:
+    """The sentence that answers the agent's proposal, and what it decides."""
+    # After "Oh no." or "Fair enough." the answer is still to come.
+    leads = len(said) > 1 and len(said[0].text) < 16 and not said[0].opens_with("refusal")
+    for at in range(1 + leads):
+        if answer := answer_to(proposed, asked, text, said[at]):
+            return at, answer
+    return None
 
 
 def _skimmed(text: str, lines: list[tuple[int, int]]) -> Iterator[Sentence]:

@@ -107,7 +107,7 @@ def _end_of_thought(said: list[Sentence], start: int) -> int:
         sentence = said[at]
         if sentence.line != said[start].line or sentence.opens_with("shift") or sentence.asks:
             return at
-        if any(map(sentence.has, ("explicit", "musing", "lasting", "decided"))):
+        if any(map(sentence.has, ("explicit", "musing", "lasting", "decided", "todo"))):
             return at
         moves_on = sentence.opens_with("addition") or sentence.has("task")
         related = sentence.has("anaphor") or len(subject & subject_of(sentence.text)) > 1

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from vaultmem import cues
+from vaultmem.cues import LONGEST_SENTENCE
 from vaultmem.cues.topics import names_tool
 from vaultmem.extract.rules.clauses import (
     ASIDES,
@@ -19,7 +17,8 @@ from vaultmem.extract.rules.clauses import (
     is_reversal,
     thoughts,
 )
-from vaultmem.extract.rules.weighing import ENOUGH, evidence, is_open_item, type_of
+from vaultmem.extract.rules.setting import Setting, shows
+from vaultmem.extract.rules.weighing import is_open_item, signs, type_of, weigh
 from vaultmem.extract.spoken import Sentence
 from vaultmem.extract.wording import Finding, title_and_detail, with_topic
 from vaultmem.memory import MemoryType
@@ -28,52 +27,13 @@ from vaultmem.reconcile.stance import content, stance, subject_of
 #: Thoughts stop being added to a memory at this many characters.
 LONGEST_PASSAGE = 360
 
-_NEVER = -99
-_NORMS = ("obligation", "prohibition", "limit", "adjust", "warning")
+#: Weights are log-odds. A claim is kept from 0, and at the aggressive level from this.
+DOUBTFUL = -1.0
+#: A sentence that follows a claim is more often its reason: it needs this much to stand alone.
+ALONE = 1.0
+
+_NEVER = -99.0
 _TALK = (Mood.STORY, Mood.TROUBLE)
-
-
-class Setting(Struct, frozen=True, kw_only=True):
-    """What the turns around it say about a turn."""
-
-    #: It is a task's specification, whose musts and nevers end with the task.
-    specification: bool = False
-    #: The agent's turn before it, and how the one after it opens.
-    proposed: str = ""
-    reply: str = ""
-    #: What the agent had asked to know, such as "where should uploads go".
-    question: str = ""
-
-    @property
-    def answering(self) -> bool:
-        """The agent had just asked or proposed something."""
-        ending = self.proposed[-200:]
-        return "?" in ending or "？" in ending
-
-    @property
-    def diagnosed(self) -> bool:
-        """The agent went on to look for a fault, so the turn described one."""
-        return _shows("diagnosis", self.reply)
-
-    @property
-    def confirmed(self) -> bool:
-        """The agent took it as settled."""
-        return _shows("confirmation", self.reply)
-
-    @property
-    def backed(self) -> bool:
-        """Nothing suggests that the agent took it for a report."""
-        return not self.reply or self.confirmed or self.replaced or self.answering
-
-    @property
-    def replaced(self) -> bool:
-        """The agent went on to replace or remove something."""
-        return _shows("replacement", self.reply)
-
-
-@lru_cache(8)
-def _shows(cue: str, reply: str) -> bool:
-    return bool(cues.of_text(reply)[cue].find(cues.plain(reply)))
 
 
 def stated(text: str, sentences: list[Sentence], setting: Setting) -> Iterator[Finding]:
@@ -94,15 +54,15 @@ def stated(text: str, sentences: list[Sentence], setting: Setting) -> Iterator[F
 
 def _claims(text: str, passage: list[Thought], setting: Setting) -> Iterator[Finding]:
     """The claims in a passage, which is all that is said before a change of subject."""
-    weights = [_weight(passage, at, setting) - ENOUGH for at in range(len(passage))]
+    weights = [_weight(passage, at, setting) for at in range(len(passage))]
     at = free = 0
     while at < len(passage):
-        if weights[at] < -1:
+        if weights[at] < DOUBTFUL:
             at += 1
             continue
         minor = weights[at] < 0
         stop = at + 1
-        while stop < len(passage) and _goes_on(passage[at], passage[stop], weights[stop] >= 0):
+        while stop < len(passage) and _goes_on(passage[at], passage[stop], weights[stop]):
             if minor and weights[stop] >= 0:
                 break
             stop += 1
@@ -120,7 +80,7 @@ def _claims(text: str, passage: list[Thought], setting: Setting) -> Iterator[Fin
 
 
 def _is_replaced(claim: Thought, setting: Setting) -> bool:
-    return setting.replaced or (claim.has("measure") and _shows("adjusted", setting.reply))
+    return setting.replaced or (claim.has("measure") and shows("adjusted", setting.reply))
 
 
 def _is_todo(passage: list[Thought], at: int) -> bool:
@@ -136,76 +96,57 @@ def _answers(passage: list[Thought], at: int, setting: Setting) -> bool:
     )
 
 
-def _weight(passage: list[Thought], at: int, setting: Setting) -> int:
+def _weight(passage: list[Thought], at: int, setting: Setting) -> float:
     claim = passage[at]
     earlier, later = passage[max(0, at - 4) : at], passage[at + 1 : at + 4]
     if claim.mood in ASIDES or any(each.opens_with("retraction") for each in later[:2]):
         return _NEVER
     if (claim.mood is not Mood.STORY or claim.has("later")) and _is_todo(passage, at):
-        return ENOUGH + 1 if claim.has("todo") or not setting.specification else _NEVER
-    if claim.clauses[0].has("verdict"):
+        return ALONE if claim.has("todo") or not setting.specification else _NEVER
+    if _settles_nothing(claim, earlier, later):
         return _NEVER
-    if claim.mood is not Mood.CLAIM or (setting.specification and not claim.has("standing")):
+    if setting.specification:
+        return ALONE if claim.mood is Mood.CLAIM and claim.has("standing") else _NEVER
+    if claim.mood is Mood.CLAIM and _answers(passage, at, setting):
+        return ALONE
+    # "Users always get logged out" is a fault, if the agent goes on to explain it.
+    if not setting.backed and claim.has("habitual") and not claim.has("lasting"):
         return _NEVER
+    passing = claim.clauses[0].has("occasion")
+    if passing and not (is_firm(claim) or any(map(is_reversal, claim.clauses))):
+        return DOUBTFUL
+    weight = weigh(signs(claim, earlier, later, setting))
+    # Whatever else is said around it, "from now on" means what it says.
+    plain = claim.mood is Mood.CLAIM and (claim.has("lasting") or claim.has("decided"))
+    return max(weight, ALONE) if plain else weight
+
+
+def _settles_nothing(claim: Thought, earlier: list[Thought], later: list[Thought]) -> bool:
+    if claim.mood is Mood.CHORE:
+        return not claim.clauses[0].has("shaping")
+    if claim.mood is not Mood.CLAIM:
+        told = claim.mood is Mood.STORY and len(claim.text) <= LONGEST_SENTENCE
+        return not (told and claim.opens_with("informing"))
+    if all(clause.has("verdict") for clause in claim.clauses[:2]):
+        return True
+    if claim.clauses[0].has("building") and not (is_firm(claim) or claim.has("choice")):
+        return True
     # To turn down what the agent proposed leaves things as they were.
-    if not at and claim.has("declines") and not is_firm(claim) and not claim.has("change"):
-        return _NEVER
+    if not earlier and claim.has("declines") and not is_firm(claim) and not claim.has("change"):
+        return True
     # The musts that follow "add refunds" describe that task.
-    if claim.has("obligation") and not claim.has("standing") and _follows_chore(claim, earlier):
-        return _NEVER
+    if _follows_chore(claim, earlier) and claim.has("obligation") and not claim.has("standing"):
+        return True
     # "Not Mongo after all" and "I was wrong" are half of the decision that follows them.
-    leads = later and later[0].mood is Mood.CLAIM and claim.has("change")
-    if leads and (claim.has("regret") or not stance(claim.text).chosen):
-        return _NEVER
-    weight = evidence(claim) + ENOUGH * _answers(passage, at, setting)
-    if weight < 0 and not later:
-        return _NEVER
-    if later and len(later[0].text) < 40:
-        weight += 2 * (later[0].has("lasting") or later[0].has("decided"))
-    # What is said just before a change of course is the reason for it.
-    marked = is_firm(claim) or claim.has("choice") or any(map(is_reversal, claim.clauses))
-    if not marked and any(map(_takes_over, later)):
-        weight -= 2
-    # And what is said just after a complaint is its remedy.
-    if any(each.mood is Mood.TROUBLE for each in earlier[-2:]) and not setting.diagnosed:
-        weight += claim.has("obligation") or setting.replaced
-    if not _answers(passage, at, setting):
-        weight -= _doubts(claim, setting, marked=marked)
-    moods = {each.mood for each in (*earlier, *later) if each.shares_sentence(claim)}
-    if Mood.TEMPORARY in moods:
-        weight -= 2
-    # A full statement with nothing else to explain it is how most things get decided.
-    explained = Mood.QUESTION in moods or any(
-        each.mood in (Mood.QUESTION, Mood.TROUBLE) for each in later[:1]
-    )
-    full = len(subject_of(claim.text)) >= (3 if claim.cues.spaced else 5)
-    if full and not (setting.diagnosed or explained):
-        return weight + 1 + (setting.confirmed or (setting.answering and not earlier))
-    return weight + (claim.has("choice") or (claim.has("change") and not explained))
-
-
-def _doubts(claim: Thought, setting: Setting, *, marked: bool) -> int:
-    """The points against a claim that may only describe how things look today."""
-    if claim.has("habitual") and not (setting.backed or claim.has("lasting")):
-        return 5
-    if marked or any(map(claim.has, _NORMS)) or names_tool(claim.text):
-        return 0
-    # A remark has no verb, and a description that the agent goes on to explain was a symptom.
-    unheeded = not (setting.backed or claim.opens_with("informing"))
-    return (not claim.has("stating")) + 3 * unheeded
-
-
-def _takes_over(thought: Thought) -> bool:
-    settles = any(map(thought.has, ("change", "lasting", "decided", "rule")))
-    names = len(subject_of(thought.text)) > 2 or is_particular(thought)
-    return thought.mood is Mood.CLAIM and settles and names
+    leads = bool(later) and later[0].mood is Mood.CLAIM and claim.has("change")
+    return leads and (claim.has("regret") or not stance(claim.text).chosen)
 
 
 def _follows_chore(claim: Thought, earlier: list[Thought]) -> bool:
     return any(each.has("building") and not each.shares_sentence(claim) for each in earlier)
 
 
-def _goes_on(first: Thought, thought: Thought, stands_alone: bool) -> bool:
+def _goes_on(first: Thought, thought: Thought, weight: float) -> bool:
     """Say whether `thought` gives the reason for the claim before it, or more of that claim."""
     if thought.end - first.start > LONGEST_PASSAGE or thought.mood in ASIDES:
         return False
@@ -215,7 +156,7 @@ def _goes_on(first: Thought, thought: Thought, stands_alone: bool) -> bool:
         return True
     if thought.opens_with("addition") and not refers:
         return False
-    if stands_alone:
+    if weight >= ALONE:
         # Two short rules side by side are two rules, but a fragment belongs to its neighbour.
         fragment = not (is_firm(thought) or thought.has("choice") or thought.has("stating"))
         fragment |= len(theirs) < 2 and not (is_particular(thought) or names_tool(thought.text))
@@ -236,7 +177,8 @@ def _lead_in(earlier: list[Thought], claim: Thought) -> list[Thought]:
     for each in reversed(earlier):
         if each.mood in ASIDES or claim.end - each.start > LONGEST_PASSAGE:
             break
-        telling = each.mood in (Mood.TROUBLE, Mood.CLAIM) or (leans and each.mood is Mood.STORY)
+        telling = each.mood in (Mood.TROUBLE, Mood.CLAIM)
+        telling |= each.mood is Mood.STORY and (leans or each.shares_sentence(claim))
         says = len(subject_of(each.text)) > 1 or each.has("change")
         if says and (telling or (not lead and claim.has("anaphor"))):
             lead.insert(0, each)

@@ -1,34 +1,25 @@
-"""Weigh the evidence that a claim will still hold in the next session."""
+"""Weigh the evidence that a claim will still hold in the next session.
+
+The weight of each sign is fitted, by `python -m tests.benchmarks.fit_rules`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from vaultmem.extract.rules.clauses import Thought, is_firm, is_particular
+from vaultmem import cues
+from vaultmem.cues.topics import names_tool
+from vaultmem.extract.rules.clauses import Mood, Thought, is_firm, is_particular
+from vaultmem.extract.rules.setting import Setting, shows
 from vaultmem.extract.spoken import Sentence
 from vaultmem.memory import MemoryType
+from vaultmem.reconcile.stance import subject_of
 
-#: A claim with this much evidence is kept. One point less is enough at the aggressive level.
-ENOUGH = 3
-
-_WEIGHTS = {
-    "lasting": 6,
-    "decided": 6,
-    "rule": 4,
-    "preference": 4,
-    "prohibition": 2,
-    "change": 2,
-    "choice": 2,
-    "warning": 2,
-    "adjust": 2,
-    "general": 1,
-    "limit": 1,
-    "obligation": 1,
-    "stating": 1,
-    "doubt": -1,
-    "feeling": -2,
-    "occasion": -2,
-}
+_WORDING = (
+    *("lasting", "decided", "rule", "preference", "prohibition", "change", "choice", "warning"),
+    *("adjust", "general", "limit", "obligation", "stating", "denial"),
+    *("feeling", "occasion", "pointing", "speaker", "task", "trouble"),
+)
 _TYPES = {
     "warning": MemoryType.GOTCHA,
     "preference": MemoryType.PREFERENCE,
@@ -41,13 +32,60 @@ _TYPES = {
 }
 
 
-def evidence(claim: Thought) -> int:
-    weight = sum(points for cue, points in _WEIGHTS.items() if claim.has(cue))
-    # "Here" and "this function" tie a statement to the screen, unless it is plainly a rule.
-    pointing = claim.has("pointing") and not is_firm(claim)
-    # A project's rules are seldom about "me" or "you", though a person's preferences are.
-    weight -= claim.has("speaker") and not (is_firm(claim) or claim.has("choice"))
-    return weight + is_particular(claim) + claim.opens_with("informing") - 2 * pointing
+def weigh(found: Iterable[str]) -> float:
+    """The log-odds that a thought with these signs is worth keeping."""
+    weights = cues.load("weights")
+    return float(weights["start"] + sum(weights.get(sign, 0) for sign in found))
+
+
+def signs(
+    claim: Thought, earlier: Sequence[Thought], later: Sequence[Thought], setting: Setting
+) -> Iterator[str]:
+    """What can be seen of a thought, of its neighbours and of the agent's reply."""
+    yield f"is_{claim.mood.name.lower()}"
+    yield from filter(claim.has, _WORDING)
+    yield from filter(claim.opens_with, ("shift", "addition"))
+    # A Chinese word gives more than one term.
+    size = len(subject_of(claim.text)) / (1 if claim.cues.spaced else 1.7)
+    yield from (f"terms_{least}" for least in (2, 5) if size >= least)
+    firm, particular = is_firm(claim), is_particular(claim)
+    marked = firm or claim.has("choice") or claim.has("change")
+    directs = marked or any(map(claim.has, ("obligation", "adjust", "shaping")))
+    moods = {each.mood for each in (*earlier, *later) if each.shares_sentence(claim)}
+    seen = {
+        "particular": particular,
+        "tool": names_tool(claim.text),
+        "clauses": len(claim.clauses) > 1,
+        "firm": firm,
+        "alone": not earlier and not later,
+        "after_claim": earlier and earlier[-1].mood is Mood.CLAIM,
+        "remedy": directs and any(each.mood is Mood.TROUBLE for each in earlier[-2:]),
+        "before_trouble": not marked and any(each.mood is Mood.TROUBLE for each in later),
+        "before_question": any(each.mood is Mood.QUESTION for each in later),
+        "before_decision": not firm and any(map(_takes_over, later)),
+        "after_decision": any(map(_takes_over, earlier)),
+        "beside_temporary": Mood.TEMPORARY in moods,
+        "beside_question": Mood.QUESTION in moods,
+        "answers_agent": setting.answering,
+        "reply_diagnoses": setting.diagnosed,
+        "reply_explains": not setting.confirmed and shows("explanation", setting.reply),
+        "reply_weighs_up": shows("weighs_up", setting.reply),
+        "before_paste": setting.pasted and not marked,
+        "reply_confirms": setting.confirmed or not setting.reply,
+        "reply_replaces": directs and setting.replaced,
+        "unheeded": not (marked or setting.backed),
+        "sets_the_scene": not (marked or setting.backed or setting.proposed),
+        "no_verb": not (directs or claim.has("stating")),
+    }
+    yield from (sign for sign, holds in seen.items() if holds)
+
+
+def _takes_over(thought: Thought) -> bool:
+    """Say whether it settles something, so that what stands near it is the reason."""
+    if thought.mood is not Mood.CLAIM:
+        return False
+    settles = any(map(thought.has, ("change", "lasting", "decided", "rule")))
+    return settles and (len(subject_of(thought.text)) > 2 or is_particular(thought))
 
 
 def is_open_item(claim: Thought | Sentence, following: Sequence[Thought]) -> bool:
