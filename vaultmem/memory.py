@@ -76,6 +76,9 @@ class Candidate(Claim, frozen=True, kw_only=True):
     reverses: bool = False
     #: What that wording gives up, such as "yarn" in "pnpm instead of yarn".
     gives_up: tuple[str, ...] = ()
+    #: The words that led to it, such as a complaint or a proposal, and how the agent answered.
+    occasion: str = ""
+    reply: str = ""
     #: The user said that it holds in every project.
     everywhere: bool = False
     #: The extractor is unsure of it, so it waits for review.

@@ -46,6 +46,12 @@ def names_tool(text: str) -> bool:
     return any(map(is_tool, unified(text)))
 
 
+@cache
+def everyday(ascii_only: bool) -> frozenset[str]:
+    """The terms that any two sentences may share by chance."""
+    return frozenset(unified(" ".join(_words(load("topics_everyday")["words"], ascii_only))))
+
+
 def _words(listed: str, ascii_only: bool) -> list[str]:
     """Analysing Chinese takes milliseconds to set up, which an English text need not pay."""
     return [word for word in listed.split() if word.isascii() or not ascii_only]

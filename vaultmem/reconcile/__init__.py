@@ -20,6 +20,7 @@ from vaultmem.reconcile.compare import (
     closeness,
     restates,
 )
+from vaultmem.reconcile.exchange import NO_CHOICES, RULES, Exchange
 from vaultmem.reconcile.lookup import Lookup
 from vaultmem.reconcile.stance import Stance, content, stance
 from vaultmem.words import fold
@@ -80,7 +81,7 @@ class Reconciler:
             return Fate(FateKind.DUPLICATE, (named[0],))
         if successor := _successor(candidate, new, near, named):
             return Fate(FateKind.OUTDATED, (successor,))
-        replaced, sure = (named, True) if named else _replaced(candidate, new, near)
+        replaced, sure = (named, True) if named else self._replaced(candidate, new, near)
         if candidate.doubtful:
             return Fate(FateKind.PENDING, tuple(replaced))
         if not replaced or not candidate.origin.is_person:
@@ -88,6 +89,28 @@ class Reconciler:
         allowed = all(may_supersede(candidate, memory) for memory in replaced)
         sure = sure and allowed and len(replaced) <= MOST_RETIRED
         return Fate(FateKind.SUPERSEDES if sure else FateKind.PENDING, tuple(replaced))
+
+    def _replaced(
+        self, candidate: Candidate, new: Stance, near: list[Memory]
+    ) -> tuple[list[Memory], bool]:
+        """The earlier memories that `candidate` goes against, and whether that is beyond doubt."""
+        found: defaultdict[Bearing, list[Memory]] = defaultdict(list)
+        for memory in near:
+            if memory.is_active and memory.created <= candidate.created:
+                found[_grounds(candidate, new, memory, _stance_of(memory))].append(memory)
+        sure = not (new.partial or new.unsure)
+        if plainly := found[Bearing.CONTRADICTS] + found[Bearing.GIVES_UP]:
+            return plainly, sure
+        exchange = Exchange(candidate, new)
+        around = self._lookup.near(exchange.terms, NEIGHBOURS) if exchange.terms else []
+        matched = exchange.replaced(around)
+        # With no words of change, one shared word is too little unless the talk bears it out.
+        unsupported = bool(exchange.terms) and not (exchange.worded or matched)
+        closest = _closest(new, found[Bearing.SAME_SUBJECT], strictly=unsupported)
+        if best := matched if len(matched) == 1 else closest or matched:
+            return best, sure and len(best) == 1 and not best[0].pinned
+        # Where several things share the job already, one more is no rival.
+        return (found[Bearing.COMPETES] if len(found[Bearing.COMPETES]) == 1 else []), False
 
     def _repeats(self, candidate: Candidate, new: Stance, memory: Memory) -> bool:
         if memory.status in (Status.SUPERSEDED, Status.DONE):
@@ -125,13 +148,12 @@ def _grounds(later: Claim, new: Stance, earlier: Claim, old: Stance) -> Bearing:
     if _is_todo(later) != _is_todo(earlier) or (later.turn and later.turn == earlier.turn):
         return Bearing.NONE
     grounds = bearing(new, old)
-    # A plan changes nothing yet, and a lesson stays true when the choice that taught it is gone.
-    if {later.type, earlier.type} & {MemoryType.TODO, MemoryType.GOTCHA}:
+    if later.type in NO_CHOICES or earlier.type in NO_CHOICES:
         return grounds if grounds is Bearing.CONTRADICTS else Bearing.NONE
     if grounds is not Bearing.SAME_SUBJECT:
         return grounds
     # Many rules hold for one subject at once, so only plain words of change retire a rule.
-    is_rule = earlier.type in (MemoryType.CONVENTION, MemoryType.PREFERENCE)
+    is_rule = earlier.type in RULES or later.type is MemoryType.PREFERENCE
     worded = stance(later.title, later.detail)
     if is_rule and not worded.changes:
         return Bearing.NONE
@@ -143,22 +165,12 @@ def _grounds(later: Claim, new: Stance, earlier: Claim, old: Stance) -> Bearing:
     return grounds if closeness(new, old) >= needed else Bearing.NONE
 
 
-def _replaced(candidate: Candidate, new: Stance, near: list[Memory]) -> tuple[list[Memory], bool]:
-    """The earlier memories that `candidate` goes against, and whether that is beyond doubt."""
-    found: defaultdict[Bearing, list[Memory]] = defaultdict(list)
-    for memory in near:
-        if memory.is_active and memory.created <= candidate.created:
-            found[_grounds(candidate, new, memory, _stance_of(memory))].append(memory)
-    sure = not (new.partial or new.unsure)
-    if plainly := found[Bearing.CONTRADICTS] + found[Bearing.GIVES_UP]:
-        return plainly, sure
-    close = [(closeness(new, _stance_of(memory)), memory) for memory in found[Bearing.SAME_SUBJECT]]
+def _closest(new: Stance, same_subject: list[Memory], *, strictly: bool) -> list[Memory]:
+    close = [(closeness(new, _stance_of(memory)), memory) for memory in same_subject]
     # A word that opens many memories does not single one out.
-    least = max([CLOSE if len(close) < 3 else VERY_CLOSE, *(each for each, _ in close)])
-    if best := [memory for each, memory in close if each >= least]:
-        return best, sure and len(best) == 1 and not best[0].pinned
-    # Where several things share the job already, one more is no rival.
-    return (found[Bearing.COMPETES] if len(found[Bearing.COMPETES]) == 1 else []), False
+    needed = VERY_CLOSE if strictly or len(close) > 2 else CLOSE
+    least = max([needed, *(each for each, _ in close)])
+    return [memory for each, memory in close if each >= least]
 
 
 def _successor(

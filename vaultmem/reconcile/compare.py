@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import IntEnum
 from itertools import pairwise
 
-from vaultmem.cues.topics import is_tool, rivals
+from vaultmem.cues.topics import everyday, is_tool, rivals
 from vaultmem.reconcile.stance import Stance, subject_terms
 
 #: The closeness at which two statements are taken to be about one thing.
@@ -57,6 +57,8 @@ def bearing(new: Stance, old: Stance) -> Bearing:
         return Bearing.NONE
     if _excepts(new, old):
         return Bearing.COMPETES
+    if _follows_suit(new, old):
+        return Bearing.NONE
     if _gives_up(new, old):
         return Bearing.COMPETES if _is_narrower(new.job, old.job) else Bearing.GIVES_UP
     differs = new.chosen - old.mentioned and old.chosen - new.chosen
@@ -65,14 +67,21 @@ def bearing(new: Stance, old: Stance) -> Bearing:
             return Bearing.GIVES_UP if new.changes else Bearing.COMPETES
         if set(new.job).isdisjoint(old.job):
             return Bearing.NONE
-    if (
-        new.changes
-        and differs
-        and not _differ_in_subject(new, old)
-        and closeness(new, old) >= CLOSE
-    ):
+    if new.changes and differs and not differ_in_subject(new, old) and closeness(new, old) >= CLOSE:
         return Bearing.COMPETES if _is_narrower(new.job, old.job) else Bearing.SAME_SUBJECT
     return Bearing.NONE
+
+
+def stands_beside(new: Stance, old: Stance) -> bool:
+    """Say whether their wording shows that `new` leaves room for `old`, or for a part of it."""
+    if new.besides and not new.negative:
+        return True
+    if not (new.chosen - old.mentioned and old.chosen - new.chosen):
+        return True
+    if new.job and old.job and set(new.job).isdisjoint(old.job):
+        return True
+    jobs = _are_siblings(new.job, old.job) or _is_narrower(new.job, old.job)
+    return jobs or _names_differ(new, old) or _follows_suit(new, old) or _excepts(new, old)
 
 
 def adds_to(new: Stance, old: Stance) -> bool:
@@ -89,7 +98,7 @@ def closeness(new: Stance, old: Stance) -> float:
     A title counts for a little more than its detail.
     """
     shared = subject_terms((new.mentioned - new.dropped) & (old.mentioned - old.dropped))
-    if not shared & old.head:
+    if _are_everyday(shared & old.head):
         return 0
     return sum(
         (1 if term in old.chosen else 0.5)
@@ -97,6 +106,10 @@ def closeness(new: Stance, old: Stance) -> float:
         + (term in old.head)
         for term in shared
     )
+
+
+def _are_everyday(found: frozenset[str]) -> bool:
+    return not found or found <= everyday(all(map(str.isascii, found)))
 
 
 def _contradicts(new: Stance, old: Stance) -> bool:
@@ -128,6 +141,12 @@ def _excepts(new: Stance, old: Stance) -> bool:
     return is_bare and (new.partial or (new.changes and new.scoped and whole.isdisjoint(new.job)))
 
 
+def _follows_suit(new: Stance, old: Stance) -> bool:
+    """To move a second thing to the same place leaves the first one there."""
+    same_place = new.target == old.target and {*new.target} <= new.chosen & old.chosen
+    return bool(new.target) and same_place and new.said[0] != old.said[0]
+
+
 def _is_narrower(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
     """Archived orders are some of the orders."""
     return 0 < len(theirs) < len(ours) and ours[-len(theirs) :] == theirs
@@ -139,7 +158,8 @@ def _are_siblings(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
     return bool(differ) and ours[-1] == theirs[-1]
 
 
-def _differ_in_subject(new: Stance, old: Stance) -> bool:
+def differ_in_subject(new: Stance, old: Stance) -> bool:
+    """Say whether the terms that they share are not what both are about."""
     shared = subject_terms(new.mentioned & old.mentioned)
     if all(map(is_tool, shared)) and not (new.numbers and old.numbers):
         return True
@@ -169,6 +189,9 @@ def _names_differ(new: Stance, old: Stance) -> bool:
 def _gives_up(new: Stance, old: Stance) -> bool:
     turned_down = subject_terms(new.rejected if new.rejected & old.chosen else new.dropped)
     named = turned_down & old.chosen
+    # "With no waiting time" gives up nothing of "running it two times gives the same result".
+    if len(old.chosen - named) > 2 and _are_everyday(named):
+        named = frozenset()
     rival = rivals(new.chosen) & old.chosen if new.changes or named else set()
     lost = named | rival
     if not lost or old.chosen & new.chosen & rivals(lost):

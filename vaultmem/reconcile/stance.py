@@ -9,14 +9,14 @@ from msgspec import Struct
 
 from vaultmem import cues
 from vaultmem.cues import LONGEST_SENTENCE, Cues
-from vaultmem.cues.topics import is_tool, topics, unified
+from vaultmem.cues.topics import everyday, is_tool, topics, unified
 from vaultmem.words import STOP_WORDS, is_unspaced
 
 _NUMBER = re.compile(r"\d+(?:[.:]\d+)*")
 _NAME = re.compile(r"(?<= )[A-Z][A-Z]*+[a-z][\w.]*+|\d+")
 _LATIN = re.compile(r"\w+", re.ASCII)
 _LETTER = re.compile(r"(?<=\w )[AI]\b")
-_CLAUSE_END = re.compile(r"[,;:.!?](?= |$)|[(—–，。；！？（：]")
+CLAUSE_END = re.compile(r"[,;:.!?](?= |$)|[(—–，。；！？（：]")
 
 
 class Stance(Struct, frozen=True):
@@ -44,6 +44,8 @@ class Stance(Struct, frozen=True):
     unsure: bool
     #: Its words of change say more than "now".
     reverses: bool
+    #: The first terms after its words of change, which say what is changed to.
+    target: tuple[str, ...]
     #: It allows something, or names one of several: "we also support MySQL".
     permits: bool
     besides: bool
@@ -88,6 +90,19 @@ def subject_of(text: str) -> frozenset[str]:
     return subject_terms(frozenset(content(text[:LONGEST_SENTENCE])))
 
 
+@lru_cache(1 << 12)
+def telling(text: str) -> frozenset[str]:
+    """The terms of `text` that two statements would hardly share by chance."""
+    found = frozenset(content(text[: 2 * LONGEST_SENTENCE]))
+    common = everyday(text.isascii())
+    return frozenset(
+        term
+        for term in subject_terms(found) - common
+        # A pair of characters with a particle or a numeral in it straddles two words.
+        if len(term) > 1 and (term.isascii() or common.isdisjoint(term))
+    )
+
+
 def given_up(text: str) -> list[str]:
     """The phrases that `text` turns down, such as "yarn" in "pnpm instead of yarn"."""
     return [phrase for _, phrase in _refusals(text)]
@@ -106,7 +121,7 @@ def _refusals(text: str) -> list[tuple[str, str]]:
         found.append((marker[0], text[marker.end() : end].strip()))
     for marker in language["turned_down"].find_all(plain):
         before = text[max(0, marker.start() - 30) : marker.start()]
-        found.append((marker[0], _CLAUSE_END.split(before)[-1].strip()))
+        found.append((marker[0], CLAUSE_END.split(before)[-1].strip()))
     return found
 
 
@@ -147,6 +162,7 @@ def stance(title: str, detail: str = "") -> Stance:
         partial=bool(language["partial"].find(plain)),
         unsure=bool(language["doubt"].find(plain)),
         reverses=any(not language["recent"].find(found[0]) for found in changes),
+        target=tuple(content(title[changes[0].end() :])[:2]) if changes else (),
         permits=bool(language["permits"].find(plain)),
         besides=bool(language["besides"].find(plain)),
         job=tuple(content(job)),
@@ -169,7 +185,7 @@ def _head(said: list[str]) -> list[str]:
 
 
 def _scope_end(language: Cues, rest: str) -> int:
-    ends = (language["scope_end"].find(rest), _CLAUSE_END.search(rest))
+    ends = (language["scope_end"].find(rest), CLAUSE_END.search(rest))
     return min((end.start() for end in ends if end), default=len(rest))
 
 
