@@ -115,6 +115,8 @@ def test_distinct_facts_both_stand(one, other):
         ("Orders live in PostgreSQL.", "We upgraded to PostgreSQL 16."),
         ("We use PostgreSQL for orders.", "We also use MySQL for orders."),
         ("Prices include VAT.", "Prices are no longer shown to guests."),
+        ("发货通知改走钉钉群消息。", "退款通知改走钉钉群机器人。"),
+        ("Running an import two times gives one result.", "Count refunds with no waiting time."),
         ("会话存在 Redis。", "任务队列从 Redis 迁到 Kafka。"),
         ("访问令牌 15 分钟过期。", "刷新令牌改成 30 天过期。"),
     ],
@@ -166,6 +168,65 @@ def test_in_a_conversation_a_change_need_not_name_what_it_replaces(old, new, kin
     [before], [after] = found_in(old, "Done."), found_in(new, "Done.", start=JUNE)
 
     assert Reconciler([stored(before)]).fate(after).kind == kind
+
+
+def fate_after(olds, *turns):
+    """The fate of the last claim in `turns`, among what an earlier session settled."""
+    memories = [stored(old, f"m-{at}", session="s-0") for at, old in enumerate(olds)]
+    fate = Reconciler(memories).fate(found_in(*turns, start=JUNE)[-1])
+    return fate.kind, [memory.title for memory in fate.others]
+
+
+EXCHANGES = [
+    (
+        "Outage pages are sent on Pushover when a probe fails.",
+        "We slept through an outage. Pages go through opsgenie now, with a phone call.",
+        "Switched over.",
+    ),
+    (
+        "The thumbnailer is ImageMagick.",
+        "ImageMagick is too slow for the thumbnailer. We decided on Sharp.",
+        "Replaced.",
+    ),
+    (
+        "The upload checksum is MD5.",
+        "The audit flagged our checksum. Switch to xxhash.",
+        "Swapped.",
+    ),
+    (
+        "连续失败 3 次就锁账号。",
+        "客服电话被打爆了，都是输错密码的。改成 10 分钟内错 8 回才锁账号",
+        "已改。",
+    ),
+]
+
+
+@pytest.mark.parametrize(("old", "turn", "reply"), EXCHANGES)
+def test_the_talk_around_a_change_tells_what_it_replaces(old, turn, reply):
+    assert fate_after([each[0] for each in EXCHANGES], turn, reply) == ("supersedes", [old])
+
+
+@pytest.mark.parametrize(
+    ("old", "turn"),
+    [
+        ("Orders live in PostgreSQL.", "We no longer email orders to the warehouse."),
+        ("Secrets live in Vault.", "Secrets are rotated monthly now."),
+        ("Commit messages are always in English.", "From now on, commit messages name a ticket."),
+        ("Access tokens expire after 15 minutes.", "Refresh tokens now expire after 30 days."),
+        ("We use Redis for sessions.", "We moved the job queue from Redis to SQS."),
+        ("Do the same for every tenant.", "From now on, the same person signs each release."),
+    ],
+)
+def test_a_complaint_and_a_change_retire_nothing_else(old, turn):
+    assert fate_after([old], f"Auditors keep complaining. {turn}", "Changed.") == ("new", [])
+
+
+def test_an_exchange_that_fits_two_memories_waits_for_review():
+    olds = [f"Outage pages for {site} are sent on Pushover." for site in ("Oslo", "Lima")]
+
+    kind, others = fate_after(olds, *EXCHANGES[0][1:])
+
+    assert (kind, sorted(others)) == ("pending", sorted(olds))
 
 
 @pytest.mark.parametrize(

@@ -113,6 +113,9 @@ class Exchange:
         central = said & old.head or len(title & shared) > 1 or (alternative and self.worded)
         if not (said and central) or differ_in_subject(new, old):
             return False
+        # "The API is public" offers nothing in the place of "the API is versioned".
+        if len(shared) == 1 and not (self.worded or ours or alternative):
+            return False
         # That orders are cached adds to "orders live in PostgreSQL": it names no other place.
         return not adds_to(new, old) or (self.worded and not shared <= self._title)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from vaultmem.config import Level
 from vaultmem.extract.digest import Note
+from vaultmem.extract.rules.exchange import in_exchange
 from vaultmem.extract.rules.progress import OpenItems
 from vaultmem.extract.rules.reading import candidate, findings, stated_candidate
 from vaultmem.extract.summarizer import Request, Summary
@@ -24,14 +25,14 @@ class Rules:
         candidates: list[Candidate] = []
         last_done: dict[str, Turn] = {}
         read = findings(request.context, request.turns)
-        for turn, found in zip(request.turns, read, strict=True):
+        for at, (turn, found) in enumerate(zip(request.turns, read, strict=True)):
             open_items.add(note.open_before(turn))
             done = open_items.finished_by(turn)
             last_done |= dict.fromkeys(done, turn)
             kept = [finding for finding in found if _is_kept(finding, request.level)]
             new = [candidate(finding, turn, request.session) for finding in kept]
             note.add(turn, new, done)
-            candidates += new
+            candidates += in_exchange(new, request, at)
 
         def is_done(item: Claim) -> bool:
             report = last_done.get(item.title) if item.type is MemoryType.TODO else None
