@@ -120,7 +120,7 @@ def tools(box, language, queries, ids):
 
 
 def pages(box, queries, memory_id):
-    viewer, found = Viewer(box), {}
+    viewer, found = Viewer(box, "ui", "--no-open"), {}
     day = f"{datetime.now() - timedelta(days=200):%Y-%m-%d}"
     for page in PAGES:
         paths = [page.format(query=quote(query), id=memory_id, day=day) for query in queries]

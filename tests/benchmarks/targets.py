@@ -97,7 +97,7 @@ def large_vault(language):
         hook(box, "SessionStart")
         against(box, BARE, "SessionStart hook", lambda _: hook(box, "SessionStart"), 5)
         warm = with_server(box, language, queries)
-        viewer = Viewer(box)
+        viewer = Viewer(box, "ui", "--no-open")
         for page in PAGES:
             paths = [page.format(query=quote(q), id=memory_id, day=day) for q in queries[:RUNS]]
             taken = measure.median(seconds(lambda path=path: viewer.page(path)) for path in paths)

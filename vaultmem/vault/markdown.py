@@ -21,6 +21,8 @@ _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.M)
 _FIRST_KEY = re.compile(r"[^\s:]{1,80}:")
 _PLACEHOLDER = re.compile(r"\{\{[^{}\n]*\}\}|<%[^%\n]*%>")
 _TAGS_BLOCK = re.compile(r"^tags?[ \t]*:.*(?:\n[ \t-].*)*", re.I | re.M)
+#: Without these, short front matter is too flat to pass a limit, and need not be parsed twice.
+_NESTING = re.compile(r"[*{?\r\x85\u2028\u2029]|^[ \t:-]|\[[^]\n]*[:\n]", re.M)
 _CONFLICT = re.compile(rb"^<{7} ", re.M)
 
 
@@ -69,7 +71,8 @@ def split(text: str) -> tuple[dict[str, Any], str]:
     source = as_yaml(text[start:end])
     first_line = text.count("\n", 0, start) + 1
     try:
-        _check_limits(source, first_line)
+        if len(source) > MAX_VALUES or _NESTING.search(source) or source.count("[") >= MAX_DEPTH:
+            _check_limits(source, first_line)
         keys = YAMLHandler().load(source, Loader=_LOADER) or {}
     except yaml.YAMLError as error:
         mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)

@@ -26,7 +26,11 @@ def render_changed(vault: Vault, everything: bool = False) -> None:
         return
     changed = [path for path, _ in catalog.changed_since(since)]
     days = {date.fromtimestamp(moment) for moment in catalog.moments_since(since)}
-    texts = {f"{names.SUMMARIES}/{day}.md": _day(vault, day) for day in days}
+    paths = {f"{names.SUMMARIES}/{day}.md": day for day in days}
+    # To a new catalog every note is a change. If git knows of none, the days' pages are current.
+    if not since and not everything and not vault.ledger.entries():
+        paths = {path: day for path, day in paths.items() if not (vault.root / path).exists()}
+    texts = {path: _day(vault, day) for path, day in paths.items()}
     if not since or any(not path.startswith((names.SESSIONS, names.SUMMARIES)) for path in changed):
         texts[names.DECISIONS_PAGE] = _decisions(vault)
     texts[names.HOME_PAGE] = pages.home(
