@@ -2,7 +2,7 @@
 
 Usage: python -m tests.benchmarks.fit_rules [PROJECT.json...]
 It learns from these labelled projects (by default tests/data/projects/dev-*.json) and from
-tests/data/remarks.jsonl, and prints how each project does when it is left out.
+tests/data/remarks.jsonl, and prints how the weights do on a project that is left out.
 """
 
 import json
@@ -19,9 +19,9 @@ from vaultmem.extract.rules.reading import findings
 
 DATA = Path(__file__).parents[1] / "data"
 WEIGHTS = Path(cues.__file__).with_name("weights.toml")
-PENALTY = 1.0
+PENALTY = 1.5
 #: Added to the log-odds, because a thought that lasts often has no label of its own.
-LEANING = 0.5
+LEANING = 0.25
 HEADER = """\
 # What each sign in extract/rules/weighing.py adds to the log-odds that a thought lasts.
 # Written by `python -m tests.benchmarks.fit_rules`.

@@ -71,3 +71,33 @@ def test_a_bare_answer_takes_the_question_along():
 )
 def test_what_was_not_taken_up_and_chores_are_not_decisions(offered, answer):
     assert found_in("Hi", offered, answer) == []
+
+
+PROSE = "I see two ways. One is a nightly export to CSV. The other is to stream rows over webhooks."
+ADVICE = "I'd move exports to a background job. The alternative is that we could page the query."
+
+
+@pytest.mark.parametrize(
+    ("offered", "answer", "title"),
+    [
+        (PROSE, "yeah b", "Stream rows over webhooks"),
+        (PROSE, "Hmm. 1 for sure", "A nightly export to CSV"),
+        (PROSE, "The CSV one. It is simpler", "A nightly export to CSV"),
+        (PROSE, "webhooks, less waiting", "Stream rows over webhooks"),
+        (ADVICE, "ok. do your one", "Move exports to a background job"),
+        ("有两条路。一是每晚全量同步。二是用日志增量同步。", "后面那个好", "用日志增量同步"),
+    ],
+)
+def test_an_option_in_prose_is_picked_by_place_or_by_name(offered, answer, title):
+    assert titles_in("Hi", offered, answer, "Done.") == [title]
+
+
+def test_the_agent_acting_on_its_advice_shows_that_it_was_taken():
+    advice = "I'd move exports to a background job."
+
+    assert titles_in("Hi", advice, "aye", "Done.") == ["Move exports to a background job"]
+    assert titles_in("Hi", advice, "aye", "Anything else?") == []
+
+
+def test_a_list_of_finished_work_offers_nothing():
+    assert found_in("Hi", "Changes:\n- the login form\n- the header", "the login one") == []

@@ -78,3 +78,12 @@ def test_only_paths_inside_the_project_are_its_files():
     )
 
     assert stated_candidate(text, MARCH).files == ("a/b.py", "app.py", "Makefile")
+
+
+def test_an_open_item_after_a_request_is_a_memory_of_its_own():
+    found = found_in("Remember: never deploy on Fridays. TODO: add the refund endpoint later.")
+
+    assert [(each.type, each.text) for each in found] == [
+        ("convention", "Never deploy on Fridays"),
+        ("todo", "Add the refund endpoint later"),
+    ]

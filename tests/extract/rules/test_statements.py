@@ -161,3 +161,42 @@ def test_a_change_of_course_says_what_it_gives_up():
 )
 def test_a_habit_holds_in_every_project_only_if_that_is_said(said, everywhere):
     assert [found.everywhere for found in found_in(said)] == [everywhere]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Bitte schau dir noch einmal die Datei mit den Einstellungen an, danke.",
+        "Revisa por favor el archivo de configuración del servidor, gracias.",
+        "Посмотри, пожалуйста, файл настроек сервера Nginx ещё раз.",
+    ],
+)
+def test_length_alone_makes_no_memory_in_another_language(said):
+    assert found_in(said, "Done.") == []
+
+
+def test_small_talk_beside_a_decision_stays_out_of_it():
+    [found] = found_in("Hi Narwhalface. We decided to use Kafka. My dog is barking.", "Done.")
+
+    assert found.text == "Use Kafka"
+
+
+def test_an_order_about_how_the_product_works_is_one_memory():
+    said = "Make --json emit one object per line, the array's dead"
+
+    [found] = found_in(said, "Changed.")
+
+    assert found.title == said and found.reverses
+
+
+def test_bringing_up_a_rule_again_is_no_change_of_course():
+    [found] = found_in("Same rule as ever, errors are returned and never thrown.", "Fixed.")
+
+    assert not found.reverses
+
+
+def test_a_lesson_needs_no_telling_word_but_an_idle_question_has_none():
+    why = "Hard links share one inode, so entries have to be merged before they are counted."
+
+    assert len(found_in("The total is wrong.", why)) == 1
+    assert found_in("Just curious, how would one count links?", why) == []

@@ -8,6 +8,7 @@ from itertools import groupby
 from vaultmem import cues
 from vaultmem.cues import LONGEST_SENTENCE
 from vaultmem.cues.topics import topics
+from vaultmem.extract.rules.setting import Setting, shows
 from vaultmem.extract.spoken import Sentence, sentences, sentences_of, spoken_lines
 from vaultmem.extract.wording import Finding, shortened, title_and_detail, with_topic
 from vaultmem.memory import MemoryType
@@ -39,36 +40,43 @@ def open_question(text: str) -> str:
     return last[0].text.rstrip("?？") if asks_choice and len(last[0].text) < 100 else ""
 
 
-def answer_to(proposed: str, asked: str, text: str, reply: Sentence) -> Finding | None:
+def answer_to(setting: Setting, asked: str, text: str, reply: Sentence) -> Finding | None:
     """The decision that `reply`, the first sentence of `text`, makes of the agent's last turn.
 
     `asked` is what the person had said before that turn, which often names the topic.
     """
+    proposed = setting.proposed
     pick = reply.opens_with("pick")
     refuses = reply.opens_with("refusal")
-    assents = pick or refuses or reply.opens_with("assent")
+    # Whatever its words, a turn of next to nothing that the agent then acts on was a yes.
+    acted_on = len(text.encode()) < 50 and setting.confirmed and len(subject_of(text)) < 3
+    acted_on = acted_on and not (reply.has("task") or "?" in text or "？" in text)
+    assents = pick or refuses or reply.opens_with("assent") or acted_on
     by_name = None if pick or refuses else reply.has("pick_by_name")
-    bare = len(reply.text) < 30 and proposed.rstrip().endswith(("?", "？"))
+    name = by_name["name"] if by_name else reply.text.partition(",")[0]
+    bare = len(text) < 80 and len(name.encode()) < 24 and not reply.has("stating")
     if not (assents or by_name or bare):
         return None
     if reply.asks or reply.has("musing") or reply.has("temporary"):
         return None
     ending = proposed[-LONGEST_SENTENCE:]
-    sign = "offer" if assents else "either"
+    sign = "offer" if assents else "choices"
     if not (pick or by_name or cues.of_text(ending)[sign].find(cues.lowered(ending))):
         return None
     offered = closing_sentences(proposed, CLOSING if pick or by_name else LONGEST_SENTENCE)
-    named = [] if pick or refuses else _named(offered, by_name["name"] if by_name else reply.text)
+    named = [] if pick or refuses else _named(offered, name)
     picks = bool(pick or named)
     chosen = _picked(offered, reply, pick) if pick else named
     if assents and not picks:
         chosen = _offered(offered, reply)
-    if not chosen or not (picks or refuses or _is_firm(reply, offered, chosen[0])):
+    if not chosen:
         return None
     first = chosen[0]
+    if not (picks or refuses or _is_firm(reply, offered, first) or (acted_on and _advises(first))):
+        return None
     reverses = any(sentence.has("change") or sentence.has("turns_down") for sentence in chosen[:1])
     # A proposal that answers a complaint takes the place of what was complained of.
-    reverses |= bool(cues.of_text(asked)["trouble"].find(cues.plain(asked[:LONGEST_SENTENCE])))
+    reverses |= shows("trouble", asked[:LONGEST_SENTENCE])
     if lead := _LABEL.match(first.plain) or first.has("offer_lead"):
         first.skip(lead.end())
     claim = first.text.rstrip("?？吗 ")
@@ -96,6 +104,8 @@ def _picked(offered: list[Sentence], reply: Sentence, pick: re.Match[str]) -> li
     marked = [(mark, line) for line in lines if (mark := _mark(line[0]))]
     if marked:
         named = [line for mark, line in marked if place < 0 or _place(reply, mark) == place]
+        if pick["bare"] and pick["bare"] in "abcde":  # "A" does not pick from a numbered list.
+            named = [line for mark, line in marked if mark == pick["bare"]]
         return named[-1] if named else []
     options = _options(offered)
     return options[place] if len(options) > max(place, 1) else []
@@ -117,12 +127,14 @@ def _options(offered: list[Sentence]) -> list[list[Sentence]]:
 def _named(offered: list[Sentence], name: str) -> list[Sentence]:
     """The one option that the reply repeats a word or two of."""
     terms = subject_of(name)
-    if not terms:
+    # A list of what the agent has done offers nothing.
+    if not terms or not any(each.asks or each.has("choices") for each in offered):
         return []
     for options in ([[each] for each in _alternatives(offered)], _options(offered)):
         named = [option for option in options if terms <= subject_of(option[0].text)]
         if len(named) == 1:
-            return [] if named[0][0].has("errand") else named[0]
+            option = named[0][0]
+            return [] if option.has("errand") and not option.has("design") else named[0]
     return []
 
 
@@ -201,6 +213,6 @@ def _topic(offered: list[Sentence], asked: str, proposal: Sentence) -> str:
     for sentence in [*reversed(introduction), *reversed(sentences_of(asked[-CLOSING:]))]:
         if (found := sentence.has("topic")) and found.lastgroup:
             topic = sentence.text[slice(*found.span(found.lastgroup))].strip()
-            if content(topic):
+            if content(topic) and not shows("no_topic", topic):
                 return topic
     return ""

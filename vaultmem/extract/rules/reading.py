@@ -67,11 +67,11 @@ def _from_person(text: str, asked: str, proposed: str, reply: str) -> Iterator[F
         question=open_question(proposed),
     )
     free = 0
-    if proposed and said[0].line == lines[0][0] and (found := _answer(text, said, asked, proposed)):
+    if proposed and said[0].line == lines[0][0] and (found := _answer(text, said, asked, setting)):
         at, answer = found
         answer.reverses |= setting.replaced and not answer.minor
         yield answer
-        setting = replace(setting, question="")
+        setting = replace(setting, question="", accepted=not answer.minor)
         brief = len(subject_of(said[at].text)) < 5 or len(said[at].text) < 20
         free = at + (brief and not answer.minor)
     for taken, requests in list(requested(text, said)):
@@ -82,13 +82,13 @@ def _from_person(text: str, asked: str, proposed: str, reply: str) -> Iterator[F
 
 
 def _answer(
-    text: str, said: list[Sentence], asked: str, proposed: str
+    text: str, said: list[Sentence], asked: str, setting: Setting
 ) -> tuple[int, Finding] | None:
     """The sentence that answers the agent's proposal, and what it decides."""
     # After "Oh no." or "Fair enough." the answer is still to come.
     leads = len(said) > 1 and len(said[0].text) < 16 and not said[0].opens_with("refusal")
     for at in range(1 + leads):
-        if answer := answer_to(proposed, asked, text, said[at]):
+        if answer := answer_to(setting, asked, text, said[at]):
             return at, answer
     return None
 

@@ -21,6 +21,8 @@ class Setting(Struct, frozen=True, kw_only=True):
     reply: str = ""
     #: What the agent had asked to know, such as "where should uploads go".
     question: str = ""
+    #: It opened by taking up a proposal, and may go on to say why.
+    accepted: bool = False
 
     @property
     def answering(self) -> bool:

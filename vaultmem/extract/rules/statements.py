@@ -33,6 +33,7 @@ DOUBTFUL = -1.0
 ALONE = 1.0
 
 _NEVER = -99.0
+_MARKS = ("choice", "change", "prohibition", "adjust", "warning", "obligation", "measure")
 _TALK = (Mood.STORY, Mood.TROUBLE)
 
 
@@ -46,7 +47,7 @@ def stated(text: str, sentences: list[Sentence], setting: Setting) -> Iterator[F
     for thought in (each for sentence in sentences for each in thoughts(sentence)):
         if passage and (thought.opens_with("shift") or thought.line != passage[0].line):
             yield from _claims(text, passage, setting)
-            passage, setting = [], replace(setting, question="")
+            passage, setting = [], replace(setting, question="", accepted=False)
         if thought.text:
             passage.append(thought)
     yield from _claims(text, passage, setting)
@@ -109,6 +110,8 @@ def _weight(passage: list[Thought], at: int, setting: Setting) -> float:
         return ALONE if claim.mood is Mood.CLAIM and claim.has("standing") else _NEVER
     if claim.mood is Mood.CLAIM and _answers(passage, at, setting):
         return ALONE
+    if not (claim.has("native") or is_firm(claim) or any(map(claim.has, _MARKS))):
+        return _NEVER
     # "Users always get logged out" is a fault, if the agent goes on to explain it.
     if not setting.backed and claim.has("habitual") and not claim.has("lasting"):
         return _NEVER
@@ -167,7 +170,10 @@ def _goes_on(first: Thought, thought: Thought, weight: float) -> bool:
         return False
     if thought.mood is Mood.CHORE:
         return thought.shares_sentence(first) or bool(ours & theirs or refers)
-    return bool(theirs)
+    # What merely stands next to a claim is none of its business.
+    explains = thought.mood is Mood.TROUBLE or thought.has("reason") or thought.has("explanation")
+    tied = refers or ours & theirs or thought.shares_sentence(first) or weight >= 0
+    return bool(theirs and (explains or tied))
 
 
 def _lead_in(earlier: list[Thought], claim: Thought) -> list[Thought]:
@@ -177,8 +183,9 @@ def _lead_in(earlier: list[Thought], claim: Thought) -> list[Thought]:
     for each in reversed(earlier):
         if each.mood in ASIDES or claim.end - each.start > LONGEST_PASSAGE:
             break
-        telling = each.mood in (Mood.TROUBLE, Mood.CLAIM)
-        telling |= each.mood is Mood.STORY and (leans or each.shares_sentence(claim))
+        tied = leans or each.shares_sentence(claim) or each.has("change")
+        tied = tied or not subject_of(each.text).isdisjoint(subject_of(claim.text))
+        telling = each.mood is Mood.TROUBLE or (tied and each.mood is not Mood.CHORE)
         says = len(subject_of(each.text)) > 1 or each.has("change")
         if says and (telling or (not lead and claim.has("anaphor"))):
             lead.insert(0, each)
@@ -187,6 +194,8 @@ def _lead_in(earlier: list[Thought], claim: Thought) -> list[Thought]:
 
 def _changes_course(lead: list[Thought], group: list[Thought]) -> bool:
     """Say whether it is worded as a change, or answers a complaint about how things were."""
+    if any(each.has("repeats") for each in (*lead, *group)):
+        return False
     clauses = (clause for each in (*lead, *group) for clause in each.clauses)
     if any(map(is_reversal, clauses)) or group[0].has("adjust"):
         return True

@@ -67,6 +67,7 @@ def signs(
         "beside_temporary": Mood.TEMPORARY in moods,
         "beside_question": Mood.QUESTION in moods,
         "answers_agent": setting.answering,
+        "after_answer": setting.accepted and not directs,
         "reply_diagnoses": setting.diagnosed,
         "reply_explains": not setting.confirmed and shows("explanation", setting.reply),
         "reply_weighs_up": shows("weighs_up", setting.reply),
