@@ -140,8 +140,10 @@ def _settles_nothing(claim: Thought, earlier: list[Thought], later: list[Thought
     # The musts that follow "add refunds" describe that task.
     if _follows_chore(claim, earlier) and claim.has("obligation") and not claim.has("standing"):
         return True
-    # "Not Mongo after all" and "I was wrong" are half of the decision that follows them.
-    leads = bool(later) and later[0].mood is Mood.CLAIM and claim.has("change")
+    # "No Kafka", "not Mongo after all" and "I was wrong" are half of the decision that follows.
+    if not later or later[0].mood is not Mood.CLAIM:
+        return False
+    leads = claim.has("change") or (claim.has("denial") and later[0].has("choice"))
     return leads and (claim.has("regret") or not stance(claim.text).chosen)
 
 
@@ -173,7 +175,9 @@ def _goes_on(first: Thought, thought: Thought, weight: float) -> bool:
     # What merely stands next to a claim is none of its business.
     explains = thought.mood is Mood.TROUBLE or thought.has("reason") or thought.has("explanation")
     tied = refers or ours & theirs or thought.shares_sentence(first) or weight >= 0
-    return bool(theirs and (explains or tied))
+    # "No floats. Integer cents." says what to do instead.
+    instead = thought.mood is Mood.CLAIM and not thought.has("stating") and first.has("turns_down")
+    return bool(theirs and (explains or tied or instead))
 
 
 def _lead_in(earlier: list[Thought], claim: Thought) -> list[Thought]:
