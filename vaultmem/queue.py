@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 #: The kinds of job, in the order in which a worker takes them: what a session waits for is first.
 KINDS = ("capture", "sweep", "index", "summarize", "sync", "upkeep")
 CAPTURE, SWEEP, INDEX, SUMMARIZE, SYNC, UPKEEP = KINDS
+_NO_WINDOW_OWN_GROUP = 0x08000200
 
 
 class Postponed(VaultmemError):
@@ -91,12 +92,12 @@ def start_worker(project_id: str) -> None:
     """Detach a worker that holds none of our pipes. It leaves at once if another is running."""
     # -P keeps a folder named `vaultmem` in the user's project from being imported.
     argv = [sys.executable, "-P", "-m", "vaultmem", "worker", project_id]
-    if sys.platform == "win32":
-        import subprocess
-
-        null = subprocess.DEVNULL
-        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-        subprocess.Popen(argv, stdin=null, stdout=null, stderr=null, creationflags=flags)
-    else:  # Importing subprocess would take half of a hook's time.
+    try:  # Importing subprocess would take half of a hook's time.
         null = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in range(3)]
         os.posix_spawn(sys.executable, argv, os.environ, file_actions=null, setsid=True)
+    except (AttributeError, NotImplementedError):  # Windows, and Pythons built for an old libc.
+        from subprocess import DEVNULL, Popen
+
+        streams: dict[str, Any] = {"stdin": DEVNULL, "stdout": DEVNULL, "stderr": DEVNULL}
+        flags = _NO_WINDOW_OWN_GROUP if sys.platform == "win32" else 0
+        Popen(argv, start_new_session=True, creationflags=flags, **streams)

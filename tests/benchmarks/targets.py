@@ -17,7 +17,7 @@ NOTES, COMMITS, RUNS = 10_000, 5_000, 15
 PAGES = [
     "/",
     "/search?q={query}",
-    "/memories/",
+    "/memories",
     "/memories/{id}",
     "/decisions",
     "/decisions?on={day}",

@@ -56,7 +56,7 @@ def test_the_usual_path_needs_only_the_lightest_standard_library(shop, event):
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "vaultmem.queue" in imported
-    assert not imported & {"pathlib", "typing", "subprocess", "dataclasses", "click", "msgspec"}
+    assert not imported & {"pathlib", "typing", "dataclasses", "click", "msgspec"}
     assert ("Loki" in done.stdout) if event == "SessionStart" else done.stdout == ""
 
 

@@ -86,7 +86,7 @@ def units(text: str) -> int:
 
 
 def _render(language: str, items: list[Item]) -> str:
-    items = sorted(items, key=lambda item: (item.memory.created, item.memory.id))
+    items = sorted(items, key=lambda item: (item.memory.created, item.memory.path))
     sections = {"Pinned": [item for item in items if item.memory.pinned]}
     for kind, heading in HEADINGS.items():
         sections[heading] = [i for i in items if i.memory.type is kind and not i.memory.pinned]

@@ -110,7 +110,7 @@ class Catalog:
         """Newest first."""
         where, values = ("status = ?", [status]) if status else ("id IS NOT NULL", [])
         return self._memories(
-            f"{where} AND created >= ? AND created < ? ORDER BY created DESC, id LIMIT ? OFFSET ?",
+            f"{where} AND created >= ? AND created < ? ORDER BY created DESC, path LIMIT ? OFFSET ?",
             *(*values, *_period(since, before), limit, offset),
         )
 
@@ -153,7 +153,7 @@ class Catalog:
         return bool(self._rows("SELECT 1 FROM files WHERE name = ? AND stamp", file_name.lower()))
 
     def memories_from(self, session: str) -> list[Memory]:
-        return self._memories("session = ? ORDER BY created, id", session)
+        return self._memories("session = ? ORDER BY created, path", session)
 
     def memories_of_turn(self, turn: str) -> list[Memory]:
         return self._memories("turn = ?", turn)
@@ -163,11 +163,11 @@ class Catalog:
         return self._memories("origin = 'assistant' AND +turn IS NULL")
 
     def pinned(self) -> list[Memory]:
-        return self._memories("pinned AND +status = 'active' ORDER BY +created DESC, +id")
+        return self._memories("pinned AND +status = 'active' ORDER BY +created DESC, +path")
 
     def of_type(self, kind: MemoryType, limit: int = -1) -> list[Memory]:
         """The active ones, newest first."""
-        where = "type = ? AND status = 'active' ORDER BY created DESC, id LIMIT ?"
+        where = "type = ? AND status = 'active' ORDER BY created DESC, path LIMIT ?"
         return self._memories(where, kind, limit)
 
     def counts(self) -> dict[Status, int]:

@@ -24,7 +24,8 @@ LOOPBACK = "127.0.0.1"
 
 def serve(space: Workspace, port: int, browse: bool, announce: Callable[[str], None]) -> None:
     """Port 0 takes a free one. `announce` gets the URL once it can be opened."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):  # A shell starts a background job deaf to one.
+        signal.signal(number, signal.default_int_handler)
     # Waitress warns whenever a request waits for a thread, as those of a fast typist do.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     with suppress(KeyboardInterrupt), _listen(port) as listener, closing(Library(space)) as library:
