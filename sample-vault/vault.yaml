@@ -1,5 +1,5 @@
 format: 1
-id: v-zb5s5737m3
+id: v-hp9cxnh18t
 language: en
 epoch: 0
-salt: s-hmzrn4wqt9-7wfg30h9gz
+salt: s-zxt0xqbh7r-n5gkw5rx3w

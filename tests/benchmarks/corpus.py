@@ -46,7 +46,7 @@ def material(language):
 
 @cache
 def labelled():
-    return [json.loads(path.read_bytes()) for path in sorted(PROJECTS.glob("*.json"))]
+    return [json.loads(path.read_bytes()) for path in sorted(PROJECTS.glob("dev-*.json"))]
 
 
 def queries(language, count, seed=1):

@@ -110,7 +110,8 @@ class Catalog:
         """Newest first."""
         where, values = ("status = ?", [status]) if status else ("id IS NOT NULL", [])
         return self._memories(
-            f"{where} AND created >= ? AND created < ? ORDER BY created DESC, path LIMIT ? OFFSET ?",
+            f"{where} AND created >= ? AND created < ?"
+            " ORDER BY created DESC, path LIMIT ? OFFSET ?",
             *(*values, *_period(since, before), limit, offset),
         )
 

@@ -211,6 +211,8 @@ class Timeline:
         for key, (memory, new) in after.items():
             former_id = "" if key in before else gone.pop(memory.text, "")
             if earlier := before.pop(former_id or key, None):
+                if memory.closed and replace(memory, closed=None) == earlier[0]:
+                    continue  # Its successor was forgotten, and left it the date.
                 change = _change(earlier[0], memory)
                 steps.append(Step(*about, change, memory, earlier[1], new, former_id))
             else:
