@@ -8,50 +8,17 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from msgspec import msgpack
-from msgspec.structs import replace
 
 from vaultmem.files import remove_file
 from vaultmem.memory import Memory, MemoryType, Status
 from vaultmem.session import SessionNote
 from vaultmem.vault import names
-from vaultmem.vault.content import Content, Flaw, Reading
+from vaultmem.vault.catalog_rows import FILE_NAME, SCHEMA, RowWriter, decode_memory
+from vaultmem.vault.content import Content, Flaw
 from vaultmem.vault.database import FAILURES, Database, is_damage
 from vaultmem.vault.scan import scan
-from vaultmem.vault.selection import Selection, tag_column
+from vaultmem.vault.selection import Selection
 
-#: Change the number along with the schema, the stored types or the way that notes are read.
-FILE_NAME = "catalog-2.db"
-
-#: A file that is gone keeps its row, with no stamp and no id, so that followers learn of it.
-#: `before` is the memory as it was until a hand edit that has not been taken in yet.
-SCHEMA = """
-CREATE TABLE IF NOT EXISTS files (
-  path TEXT PRIMARY KEY, stamp INT, version INT, edited INT, flaw TEXT, cause TEXT, name TEXT,
-  claim TEXT, id TEXT, status TEXT, type TEXT, pinned INT, session TEXT, turn TEXT, origin TEXT,
-  created REAL, successor TEXT, closed REAL, tags TEXT, links BLOB, memory BLOB, before BLOB);
-CREATE INDEX IF NOT EXISTS stamps ON files (path, stamp);
-CREATE INDEX IF NOT EXISTS versions ON files (version);
-CREATE INDEX IF NOT EXISTS edits ON files (edited) WHERE edited;
-CREATE INDEX IF NOT EXISTS flaws ON files (flaw) WHERE flaw IS NOT NULL;
-CREATE INDEX IF NOT EXISTS by_name ON files (name);
-CREATE INDEX IF NOT EXISTS claims ON files (claim);
-CREATE INDEX IF NOT EXISTS ids ON files (id);
-CREATE INDEX IF NOT EXISTS statuses ON files (status, created);
-CREATE INDEX IF NOT EXISTS types ON files (type, status, created);
-CREATE INDEX IF NOT EXISTS pins ON files (pinned) WHERE pinned;
-CREATE INDEX IF NOT EXISTS by_session ON files (session);
-CREATE INDEX IF NOT EXISTS by_turn ON files (turn) WHERE turn IS NOT NULL;
-CREATE INDEX IF NOT EXISTS by_agent ON files (origin) WHERE origin = 'assistant';
-CREATE INDEX IF NOT EXISTS by_time ON files (created, status, type, successor, closed, tags);
-CREATE INDEX IF NOT EXISTS linked ON files (path) WHERE links IS NOT NULL;
-CREATE TABLE IF NOT EXISTS notes (session TEXT, path TEXT, date REAL, note BLOB);
-CREATE INDEX IF NOT EXISTS note_sessions ON notes (session);
-CREATE INDEX IF NOT EXISTS note_paths ON notes (path);
-CREATE INDEX IF NOT EXISTS note_dates ON notes (date);
-CREATE TABLE IF NOT EXISTS moments (version INT, time REAL);
-"""
-
-_memory = msgpack.Decoder(Memory).decode
 _note = msgpack.Decoder(SessionNote).decode
 #: A session that was resumed, or whose pruning was cut short, is in the archive and in a note.
 _SHOWN = f"""(path NOT GLOB '{names.ARCHIVE}/*' OR NOT EXISTS (SELECT 1 FROM notes AS own
@@ -207,7 +174,7 @@ class Catalog:
 
     def changed_since(self, version: int) -> Iterator[tuple[str, Content]]:
         for path, data in self._rows("SELECT path, memory FROM files WHERE version > ?", version):
-            yield path, _memory(data) if data else self._notes("path = ?", path) or None
+            yield path, decode_memory(data) if data else self._notes("path = ?", path) or None
 
     def moments_since(self, version: int) -> list[float]:
         """The times that the memories and notes changed since `version` bear, or bore before."""
@@ -220,7 +187,7 @@ class Catalog:
     def hand_edits(self) -> dict[str, Memory | None]:
         """Files changed by others and not taken in yet, each with the memory that it held."""
         rows = self._rows("SELECT path, before FROM files WHERE edited")
-        return {path: _memory(before) if before else None for path, before in rows}
+        return {path: decode_memory(before) if before else None for path, before in rows}
 
     def has_new_edits(self) -> bool:
         return bool(self._rows("SELECT 1 FROM files WHERE edited AND edited = 1 LIMIT 1"))
@@ -278,7 +245,7 @@ class Catalog:
 
     def _memories(self, where: str, *values: object) -> list[Memory]:
         query = f"SELECT memory FROM files WHERE {where}"
-        return self._surely(lambda: self.db.decoded(_memory, query, *values))
+        return self._surely(lambda: self.db.decoded(decode_memory, query, *values))
 
     def _notes(self, where: str, *values: object) -> list[SessionNote]:
         query = f"SELECT note FROM notes WHERE {where}"
@@ -304,107 +271,8 @@ class Catalog:
         return [] if known == found else sorted({path for path, _ in known.items() ^ found.items()})
 
     def _store(self, paths: list[str], edited: bool, redacted: Collection[str] = ()) -> None:
-        from functools import cache, partial
-
-        from vaultmem.vault.reading import read_note
-
-        version = self.db.advance()
-        added_dates = cache(self._added_dates) if version == 1 else dict
-
-        def first_seen(path: str, old: Memory | None) -> datetime | None:
-            return old.created if old else added_dates().get(path)
-
-        stamps, claims = scan(self._root, paths), set()
-        for path in filter(lambda path: path.lower().endswith(".md"), paths):
-            row = self.db.rows("SELECT claim, memory, before FROM files WHERE path = ?", path)
-            old_claim, old_data, before = row[0] if row else (None, None, None)
-            old = _memory(old_data) if old_data else None
-            reading = Reading(None)
-            if path in stamps:
-                patterns = None if path in redacted else self._patterns
-                reading = read_note(self._root, path, patterns, partial(first_seen, path, old))
-            self._put(path, stamps.get(path), version, reading, old)
-            if edited:
-                query = "UPDATE files SET edited = 1, before = ? WHERE path = ?"
-                self.db.rows(query, before or old_data, path)
-            claims |= {old_claim, getattr(reading.content, "id", None)}
-        self._resolve_copies(claims - {None}, version)
-        self._resolve_links(version)
-
-    def _put(
-        self, path: str, stamp: int | None, version: int, reading: Reading, old: Memory | None
-    ) -> None:
-        memory = reading.content if isinstance(reading.content, Memory) else None
-        notes = reading.content if isinstance(reading.content, list) else []
-        columns: tuple[object, ...] = (None,) * 14
-        if memory:
-            # A link by file name alone is looked up again whenever a file changes.
-            links = (memory.supersedes, memory.superseded_by, memory.may_replace)
-            targets = [*memory.supersedes, *memory.may_replace, memory.superseded_by]
-            by_name = any(target and not names.id_ending(target) for target in targets)
-            memory = _relinked(memory, links, lambda name: names.id_ending(name) or name)
-            columns = (
-                *(memory.id, memory.id, memory.status, memory.type, memory.pinned, memory.session),
-                *(memory.turn, memory.origin, memory.created.timestamp(), memory.superseded_by),
-                *(memory.closed and memory.closed.timestamp(), tag_column(memory.tags)),
-                *(msgpack.encode(links) if by_name else None, msgpack.encode(memory)),
-            )
-        self.db.rows(
-            f"INSERT OR REPLACE INTO files VALUES (?,?,?, 0, ?,?,?, {'?,' * len(columns)} NULL)",
-            *(
-                path,
-                stamp,
-                version,
-                reading.flaw,
-                reading.cause,
-                names.stem(path).lower(),
-                *columns,
-            ),
-        )
-        times = {
-            row[0] for row in self.db.rows("DELETE FROM notes WHERE path = ? RETURNING date", path)
-        }
-        for note in notes:
-            row = (note.session_id, path, note.date.timestamp(), msgpack.encode(note))
-            self.db.rows("INSERT INTO notes VALUES (?, ?, ?, ?)", *row)
-            times.add(note.date.timestamp())
-        times |= {one.created.timestamp() for one in (old, memory) if one}
-        self.db.many("INSERT INTO moments VALUES (?, ?)", [(version, time) for time in times])
-
-    def _resolve_copies(self, claims: set[Any], version: int) -> None:
-        """Of the files that claim one id, the original keeps it and each copy gets its own."""
-        for claim in claims:
-            rows = self.db.rows("SELECT path, id FROM files WHERE claim = ?", claim)
-            rows.sort(key=lambda r: (not r[0].endswith(f"{claim}.md"), len(r[0]), r[0]))
-            for rank, (path, current) in enumerate(rows):
-                wanted = names.derived_id(path) if rank else claim
-                if wanted != current:
-                    self._rewrite(replace(self._memories("path = ?", path)[0], id=wanted), version)
-
-    def _resolve_links(self, version: int) -> None:
-        def resolve(name: str) -> str:
-            named = self.memories_named(name)
-            return named[0].id if named else names.id_ending(name) or names.derived_id(name)
-
-        for links, data in self.db.rows("SELECT links, memory FROM files WHERE links IS NOT NULL"):
-            memory = _memory(data)
-            if (resolved := _relinked(memory, msgpack.decode(links), resolve)) != memory:
-                self._rewrite(resolved, version)
-
-    def _rewrite(self, memory: Memory, version: int) -> None:
-        query = "UPDATE files SET id = ?, successor = ?, memory = ?, version = ? WHERE path = ?"
-        data = msgpack.encode(memory)
-        self.db.rows(query, memory.id, memory.superseded_by, data, version, memory.path)
-
-
-def _relinked(memory: Memory, links: Sequence[Any], resolve: Callable[[str], str]) -> Memory:
-    supersedes, successor, may_replace = links
-    return replace(
-        memory,
-        supersedes=tuple(map(resolve, supersedes)),
-        superseded_by=resolve(successor) if successor else None,
-        may_replace=tuple(map(resolve, may_replace)),
-    )
+        writer = RowWriter(self.db, self._root, self._patterns, self._added_dates)
+        writer.store(paths, edited, redacted)
 
 
 def _period(since: datetime | None, before: datetime | None) -> tuple[float, float]:
