@@ -26,7 +26,7 @@ def pages(vault):
     ]
 
     def blank(text):
-        return re.sub(r"\b[mv]-[0-9a-z]{10}\b|(?<=^salt: )\w+", "ID", text, flags=re.M)
+        return re.sub(r"\b[mv]-[0-9a-z]{10}\b|(?<=^salt: )\S+", "ID", text, flags=re.M)
 
     return {
         blank(path.relative_to(vault).as_posix()): blank(path.read_text("utf-8")) for path in files
