@@ -49,6 +49,8 @@ class Evidence(NamedTuple):
     words: Floats
     subjects: Floats
     meaning: Floats
+    #: No signal of its own: the share of the prompt's words, by worth, that the memory has.
+    share: Floats
 
 
 class Question:
@@ -76,7 +78,8 @@ class Question:
             worth = weight * _rarity(index, term, rows)
             by_words[rows] += worth
             possible += worth
-        by_words += COVERAGE * np.square(by_words / np.float32(possible))
+        share = by_words / np.float32(possible)
+        by_words += COVERAGE * np.square(share)
         fading = min(1, USUAL_COUNT / len(index.active_memories)) ** SUBJECT_FADING
         for subject, sureness in self.subjects.items():
             rows = rows_about(index, subject)
@@ -92,7 +95,9 @@ class Question:
             unspaced = "CJK" in embedder.model.scripts and bool(words.characters(self.text))
             meaning = _background(embedder, unspaced).likeness(vectors, query) * covered
         scale = scale * np.where(covered, 1, WITHOUT_MEANING)
-        return Evidence(rows, by_words[rows] * scale, by_subjects[rows] * scale, meaning)
+        return Evidence(
+            rows, by_words[rows] * scale, by_subjects[rows] * scale, meaning, share[rows]
+        )
 
     def shared_with(self, index: Index, row: int) -> tuple[list[str], list[str]]:
         """The terms, and the names of the subjects, that the memory in `row` has too."""

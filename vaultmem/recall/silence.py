@@ -20,6 +20,9 @@ BAR = 0.25
 #: How far wording moves the bar, and the limits of that: enough evidence beats any wording, and no
 #: wording makes up for none.
 LEANING, LOWEST_BAR, HIGHEST_BAR = 0.45, 0.19, 0.75
+#: A prompt whose words are mostly in one memory asks about that, however it is worded. Between
+#: these shares of its words, the bar falls to the lowest.
+ASKED = 0.5, 0.8
 #: The best of more memories, or of more parts of a prompt, scores higher by chance alone. That
 #: raises a high bar most, since an aside has nothing but chance on its side.
 CROWD = 0.1
@@ -111,9 +114,9 @@ def matches(
     for question in map(Question, parts if count else ()):
         leaning = examples.project_leaning(question.text, is_familiar)
         bar = min(max(BAR - LEANING * leaning, lowest), HIGHEST_BAR)
-        bar += crowding * sqrt(bar)
-        for shelf, row, signals in _strongest(question, shelves, most):
-            match = Match(shelf, row, signals, bar, question, leaning)
+        for shelf, row, signals, share in _strongest(question, shelves, most):
+            own = bar - (bar - lowest) * min(max((share - ASKED[0]) / (ASKED[1] - ASKED[0]), 0), 1)
+            match = Match(shelf, row, signals, own + crowding * sqrt(own), question, leaning)
             if (shelf, row) not in best or match.margin > best[shelf, row].margin:
                 best[shelf, row] = match
     found = sorted(best.values(), key=lambda m: (-m.margin, m.shelf, m.row))[:most]
@@ -148,10 +151,15 @@ def is_follow_up(prompt: str) -> bool:
 
 def _strongest(
     question: Question, shelves: Sequence[tuple[Index, Embedder | None]], most: int
-) -> Iterator[tuple[int, int, tuple[float, ...]]]:
+) -> Iterator[tuple[int, int, tuple[float, ...], float]]:
     for shelf, (index, embedder) in enumerate(shelves):
         if not len(index.active_memories):
             continue
-        rows, *signals = question.weigh(index, embedder)
+        rows, *signals, shares = question.weigh(index, embedder)
         for at in np.argsort(-np.sum(signals, axis=0), kind="stable")[:most]:
-            yield shelf, int(rows[at]), tuple(float(signal[at]) for signal in signals)
+            yield (
+                shelf,
+                int(rows[at]),
+                tuple(float(signal[at]) for signal in signals),
+                float(shares[at]),
+            )

@@ -163,3 +163,10 @@ def test_a_language_that_the_model_lacks_goes_by_keywords(shop, english_model, m
 
     assert recalled.entries[0].memory.text == "优惠券过期后不能退款。"
     assert "keywords only" in recalled.notices[0]
+
+
+@pytest.mark.parametrize("prompt", ["When does the ledger export run?", "how do refunds work"])
+def test_a_question_about_a_memory_is_not_taken_for_a_general_one(shop, prompt):
+    shop.remember("The ledger export runs nightly")
+    shop.remember("Refunds go through the retry queue, never straight to the gateway")
+    assert len(shop.rows("recall", prompt)) == 1
