@@ -73,7 +73,8 @@ def test_history_needs_no_git_once_any_command_has_seen_the_commits(shop, space)
     shop.git("add", "-A")
     shop.git("commit", "-qm", "By a script")
     shop.run("memories")
-    code = "import sys; from vaultmem.workflows import changing, history"
+    code = "import sys; from vaultmem.workflows import changing"
+    code += "; from vaultmem.workflows.past import history"
     code += "; print(len(history.history(changing.open_current(), 'a')), 'git' in sys.modules)"
 
     done = subprocess.run([sys.executable, "-c", code], env=shop.env, capture_output=True)
