@@ -91,7 +91,7 @@ def _notes(space: Workspace) -> Iterator[Check]:
 
 def _brief(space: Workspace) -> Iterator[Check]:
     start = briefing.prepare(space)
-    yield Check("brief", True, f"{len(start.ids):,} memories in {start.chars:,} characters")
+    yield Check("brief", True, f"{start.chars:,} characters, memories: {len(start.ids):,}")
 
 
 def _index(space: Workspace) -> Iterator[Check]:
