@@ -1,19 +1,12 @@
-"""The demo, from an installed wheel and from a git URL, and sample-vault/ that comes from it."""
+"""The demo, and sample-vault/ that comes from it."""
 
 import os
 import re
 import shutil
-import subprocess
-import sys
-import sysconfig
 from pathlib import Path
-
-import pytest
 
 CHECKOUT = Path(__file__).parents[1]
 SAMPLE = CHECKOUT / "sample-vault"
-#: Taken before each test's environment is scrubbed: pip needs its index, proxy and certificates.
-OUTSIDE = dict(os.environ)
 REWRITE = bool(os.environ.get("REWRITE"))
 
 
@@ -60,36 +53,3 @@ def test_the_demo_shows_a_reversal_and_touches_nothing_of_the_users(box):
         path for path in folder.rglob("*") if path.is_file() and TOKEN.encode() in path.read_bytes()
     ]
     assert [path.parent.name for path in holding] == ["transcripts"]
-
-
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_install_outside_the_checkout_runs_the_demo(box, tmp_path, source):
-    def run(*command):
-        done = subprocess.run(
-            [*map(str, command)], env=OUTSIDE, cwd=tmp_path, capture_output=True, text=True
-        )
-        if done.returncode and "hatchling" in done.stderr and "No matching" in done.stderr:
-            pytest.skip("a download: the build back end could not be fetched")
-        assert done.returncode == 0, done.stderr
-
-    if source == "git" and not (CHECKOUT / ".git").exists():
-        pytest.skip("this is not a git checkout")
-    environment = tmp_path / "venv"
-    run(sys.executable, "-m", "venv", environment)
-    python = environment / "bin/python"
-    if source == "wheel":
-        run(python, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, CHECKOUT)
-    package = next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{CHECKOUT.as_uri()}"
-    run(python, "-m", "pip", "install", "--no-deps", package)
-    # The libraries are lent by this environment. Its link to the checkout is not followed there.
-    [site] = environment.glob("lib/*/site-packages")
-    (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))
-    done = subprocess.run(
-        [environment / "bin/vaultmem", "demo", "--dir", tmp_path / "demo"],
-        env=box.env,
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0 and "Reverse: " in done.stdout, done.stderr
-    assert (site / "vaultmem/templates/web").is_dir()

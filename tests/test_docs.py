@@ -1,63 +1,39 @@
-"""The manual is run and checked. After a change to a command's help, run this with REWRITE=1."""
+"""The manual is checked against the code. After a change to any help, run with REWRITE=1."""
 
 import os
 import re
-import shutil
-import subprocess
-from pathlib import Path
+from importlib.util import find_spec
 
 import click
 import pytest
 
-from tests.fixtures.box import EXECUTABLE
+from tests.fixtures import manual
+from tests.fixtures.manual import CHECKOUT, FOR_DEVELOPERS, PAGES
 from vaultmem import config
 from vaultmem.cli.main import SECTIONS, cli
 
-CHECKOUT = Path(__file__).parents[1]
-PAGES = sorted([*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")])
 REFERENCE = CHECKOUT / "docs/commands.md"
 REWRITE = bool(os.environ.get("REWRITE"))
+#: test_install.py runs the first, and test_examples.py the others.
+RUN = {"bash", "sh", "console", "python", "json", "yaml", "markdown"}
+COMMAND = re.compile(r"(\$ |[A-Z_]+=\S+ )*(\S*/)?(vaultmem|claude|codex|git|pipx?|uv|python3?) ")
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+@pytest.mark.parametrize("page", sorted({*PAGES} - {REFERENCE}), ids=lambda page: page.name)
+def test_no_command_stands_in_a_block_that_is_not_run(page):
+    for language, text in manual.blocks(page):
+        assert language in RUN | {"text"}
+        for line in text.splitlines() if language == "text" else ():
+            assert FOR_DEVELOPERS.search(line) or not COMMAND.match(line.strip()), line
 
 
-def pages_with(language):
-    found = [page for page in PAGES if blocks(page, language)]
-    return pytest.mark.parametrize("page", found, ids=[page.name for page in found])
-
-
-@pytest.fixture
-def reader(box):
-    """A project whose vault is a copy of the sample, with vaultmem on PATH."""
-    vault = shutil.copytree(CHECKOUT / "sample-vault", box.home / "sample")
-    box.git("init", "-qb", "main", cwd=vault)
-    box.env["PATH"] = f"{Path(EXECUTABLE).parent}{os.pathsep}{box.env['PATH']}"
-    return box.init("--vault", vault)
-
-
-def run(box, *command):
-    done = subprocess.run(command, cwd=box.root, env=box.env, capture_output=True, input=b"")
-    assert done.returncode == 0, done.stderr.decode()
-
-
-@pages_with("sh")
-def test_the_shell_examples_run(reader, page):
-    script = "".join(blocks(page, "sh"))
-    if "| jq" in script and not shutil.which("jq"):
-        pytest.skip("jq is not installed")
-    run(reader, "bash", "-exo", "pipefail", "-c", script)
-
-
-@pytest.mark.parametrize("name", ["api.md"])
-def test_the_python_examples_run(reader, name):
-    run(
-        reader,
-        Path(EXECUTABLE).with_name("python"),
-        "-c",
-        "".join(blocks(CHECKOUT / "docs" / name, "python")),
-    )
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_benchmarks_and_tests_that_a_page_names_exist(page):
+    text = page.read_text("utf-8")
+    for module in re.findall(r"python -m (tests[\w.]+)", text):
+        assert find_spec(module), module
+    for path in re.findall(r"\btests/[\w/]+(?:\.py|/)(?![\w*-])", text):
+        assert (CHECKOUT / path).exists(), path
 
 
 def commands(group=cli, path=("vaultmem",)):
@@ -69,23 +45,6 @@ def commands(group=cli, path=("vaultmem",)):
             yield from commands(command, (*path, name))
         else:
             yield (*path[1:], name), click.Context(command, parent, name)
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_every_command_and_option_that_a_page_names_exists(page):
-    known = {path: {o for p in c.command.params for o in p.opts} for path, c in commands()}
-    for line in (
-        re.findall(r"(?:`|^(?:\$ )?)vaultmem ([a-z][^`\n|#$]*)", page.read_text("utf-8"), re.M)
-        if page != REFERENCE
-        else []
-    ):
-        if line.endswith(" ") or f"`vaultmem {line}`" in page.read_text("utf-8") or " --" in line:
-            words = line.split()
-            options = known.get(tuple(words[:2])) or known.get(tuple(words[:1]))
-            assert options is not None or any(words[0] == path[0] for path in known), line
-            assert {word for word in words if re.fullmatch(r"--[a-z-]+", word)} <= (
-                options or set()
-            ) | {"--help"}, line
 
 
 def test_the_command_reference_is_the_help():
@@ -126,7 +85,7 @@ def test_every_setting_is_described():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_between_pages_resolve(page):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
+    prose = re.sub(r"`[^`]*`", "", manual.prose(page))
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         file = page.parent / target if target else page
         assert file.exists(), target
