@@ -79,6 +79,8 @@ class Candidate(Claim, frozen=True, kw_only=True):
     #: The words that led to it, such as a complaint or a proposal, and how the agent answered.
     occasion: str = ""
     reply: str = ""
+    #: Sentences next to it that may be its reason. They help to reconcile it, and are not stored.
+    remarks: str = ""
     #: The user said that it holds in every project.
     everywhere: bool = False
     #: The extractor is unsure of it, so it waits for review.

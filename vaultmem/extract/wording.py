@@ -33,6 +33,8 @@ class Finding(Struct, kw_only=True):
     title: str
     detail: str = ""
     quote: str
+    #: What was said next to it, and is left out of the memory.
+    remarks: str = ""
     type: MemoryType
     origin: Origin = Origin.USER
     explicit: bool = False

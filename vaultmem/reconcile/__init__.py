@@ -67,7 +67,8 @@ class Reconciler:
         return [memory for memory in near if memory.is_active][:limit]
 
     def fate(self, candidate: Candidate) -> Fate:
-        new = _stance_of(candidate)
+        heard = replace(candidate, detail=f"{candidate.detail} {candidate.remarks}".strip())
+        new = _stance_of(heard)
         wanted = new.mentioned | new.dropped | rivals(new.chosen)
         near = self._lookup.near(wanted, NEIGHBOURS, candidate.title)
         named = [m for m in map(self._lookup.get, dict.fromkeys(candidate.replaces)) if m]
@@ -81,7 +82,7 @@ class Reconciler:
             return Fate(FateKind.DUPLICATE, (named[0],))
         if successor := _successor(candidate, new, near, named):
             return Fate(FateKind.OUTDATED, (successor,))
-        replaced, sure = (named, True) if named else self._replaced(candidate, new, near)
+        replaced, sure = (named, True) if named else self._replaced(heard, new, near)
         if candidate.doubtful:
             return Fate(FateKind.PENDING, tuple(replaced))
         if not replaced or not candidate.origin.is_person:

@@ -36,6 +36,16 @@ def test_a_long_request_loses_no_word():
     assert all(word in found.text for word in [*words, "fail over"])
 
 
+@pytest.mark.parametrize(
+    ("more", "is_kept"),
+    [("My dog was sick", False), ("Queries time out there", True), ("It is slow", True)],
+)
+def test_small_talk_after_a_request_stays_in_its_quote_alone(more, is_kept):
+    [found] = found_in(f"Remember: logs go to Loki. {more}.")
+
+    assert (more in found.text, more in found.quote) == (is_kept, True)
+
+
 def test_each_item_of_a_list_is_a_memory():
     said = "Remember these:\n- prices are in cents\n- no ORM\n\nNow fix the build."
 

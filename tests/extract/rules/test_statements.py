@@ -181,6 +181,31 @@ def test_small_talk_beside_a_decision_stays_out_of_it():
     assert found.text == "Use Kafka"
 
 
+@pytest.mark.parametrize(
+    ("said", "remark"),
+    [
+        ("My sister had surgery yesterday. From now on we use pnpm.", "surgery"),
+        ("The landlord is a nightmare. We decided to use Kafka.", "landlord"),
+        ("We decided to use Kafka. The plumber was late again.", "plumber"),
+        ("We decided to use Kafka. It's my birthday today.", "birthday"),
+        ("Our lift is broken. People keep guessing invite codes. Make them 12 characters.", "lift"),
+        ("房东太麻烦了。以后统一用 pnpm。", "房东"),
+    ],
+)
+def test_a_neighbour_with_no_tie_to_the_claim_is_neither_its_reason_nor_its_quote(said, remark):
+    [found] = found_in(said, "Done.")
+
+    assert remark not in found.text + found.quote
+
+
+def test_a_complaint_is_the_reason_if_the_agent_takes_it_up_but_the_speakers_news_is_not():
+    said = "{} We decided to use Kafka."
+    [work] = found_in(said.format("The broker keeps crashing."), "Replaced the broker.")
+    [news] = found_in(said.format("My dog keeps barking."), "Sorry about the dog. Done.")
+
+    assert (work.detail, news.detail) == ("The broker keeps crashing.", "")
+
+
 def test_an_order_about_how_the_product_works_is_one_memory():
     said = "Make --json emit one object per line, the array's dead"
 

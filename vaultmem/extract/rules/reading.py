@@ -118,6 +118,7 @@ def candidate(finding: Finding, turn: Turn, session: str) -> Candidate:
         title=finding.title,
         detail=finding.detail,
         quote=finding.quote,
+        remarks=finding.remarks,
         type=finding.type,
         origin=finding.origin,
         created=turn.time,

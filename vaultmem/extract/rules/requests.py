@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from vaultmem.extract.rules.clauses import is_reversal
+from vaultmem.extract.rules.neighbours import is_chat
 from vaultmem.extract.rules.weighing import type_of
 from vaultmem.extract.spoken import Sentence
 from vaultmem.extract.wording import Finding, title_and_detail, with_topic
@@ -119,7 +120,8 @@ def _end_of_thought(said: list[Sentence], start: int) -> int:
 def _finding(text: str, group: list[Sentence], topic: str = "") -> Finding:
     first = group[0]
     claim = with_topic(topic, first.text)
-    title, detail = title_and_detail(claim, [sentence.text for sentence in group[1:]])
+    more = [sentence.text for sentence in group[1:] if not is_chat(sentence, first)]
+    title, detail = title_and_detail(claim, more)
     return Finding(
         title=title,
         detail=detail,

@@ -17,6 +17,7 @@ from vaultmem.extract.rules.clauses import (
     is_reversal,
     thoughts,
 )
+from vaultmem.extract.rules.neighbours import TALK, bearing_on, says_instead
 from vaultmem.extract.rules.setting import Setting, shows
 from vaultmem.extract.rules.weighing import is_open_item, signs, type_of, weigh
 from vaultmem.extract.spoken import Sentence
@@ -34,15 +35,14 @@ ALONE = 1.0
 
 _NEVER = -99.0
 _MARKS = ("choice", "change", "prohibition", "adjust", "warning", "obligation", "measure")
-_TALK = (Mood.STORY, Mood.TROUBLE)
 
 
 def stated(text: str, sentences: list[Sentence], setting: Setting) -> Iterator[Finding]:
     """The lasting claims in a run of sentences of `text`."""
     if setting.specification:
         # The sentence after a rule may give its reason.
-        signs = [False, *(each.has("standing") for each in sentences)]
-        sentences = [each for at, each in enumerate(sentences) if signs[at] or signs[at + 1]]
+        is_rule = [False, *(each.has("standing") for each in sentences)]
+        sentences = [each for at, each in enumerate(sentences) if is_rule[at] or is_rule[at + 1]]
     passage: list[Thought] = []
     for thought in (each for sentence in sentences for each in thoughts(sentence)):
         if passage and (thought.opens_with("shift") or thought.line != passage[0].line):
@@ -70,7 +70,11 @@ def _claims(text: str, passage: list[Thought], setting: Setting) -> Iterator[Fin
         group, todo = passage[at:stop], _is_todo(passage, at)
         lead = _lead_in(passage[max(free, at - 4) : at], passage[at])
         question = setting.question if _answers(passage, at, setting) else ""
-        if finding := _finding(text, lead, group, question):
+        rules = [each for each, weight in zip(group, weights[at:stop], strict=True) if weight >= 0]
+        before, claim = bearing_on(lead, group, rules, setting.reply)
+        if finding := _finding(text, before, claim, question):
+            remarks = [each for each in lead + group if each not in before + claim]
+            finding.remarks = ". ".join(each.text for each in remarks)
             finding.minor = minor
             finding.type = MemoryType.TODO if todo else finding.type
             finding.reverses = not todo and (
@@ -175,9 +179,7 @@ def _goes_on(first: Thought, thought: Thought, weight: float) -> bool:
     # What merely stands next to a claim is none of its business.
     explains = thought.mood is Mood.TROUBLE or thought.has("reason") or thought.has("explanation")
     tied = refers or ours & theirs or thought.shares_sentence(first) or weight >= 0
-    # "No floats. Integer cents." says what to do instead.
-    instead = thought.mood is Mood.CLAIM and not thought.has("stating") and first.has("turns_down")
-    return bool(theirs and (explains or tied or instead))
+    return bool(theirs and (explains or tied or says_instead(thought, first)))
 
 
 def _lead_in(earlier: list[Thought], claim: Thought) -> list[Thought]:
@@ -229,7 +231,7 @@ def _texts(group: list[Thought]) -> list[str]:
     """The words of these thoughts, by sentence. Talk that follows a claim is kept apart from it."""
     runs: list[list[Thought]] = []
     for thought in group:
-        talk = len(runs) == 1 and runs[0][0].mood is Mood.CLAIM and thought.mood in _TALK
+        talk = len(runs) == 1 and runs[0][0].mood is Mood.CLAIM and thought.mood in TALK
         if runs and runs[-1][0].shares_sentence(thought) and not talk:
             runs[-1].append(thought)
         else:
