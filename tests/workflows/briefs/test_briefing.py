@@ -74,6 +74,19 @@ def test_the_brief_keeps_to_its_budget_with_pinned_memories_first(shop):
     assert "🦉" in context and len(context.encode("utf-16-le")) // 2 < 10_000
 
 
+@pytest.mark.parametrize(
+    "template", [None, "{% for item in items %}{{ item.memory.text * 2 }} {% endfor %}"]
+)
+@pytest.mark.parametrize("words", [80, 400])
+def test_a_memory_that_is_too_large_for_the_budget_leaves_room_for_the_rest(rig, words, template):
+    if template:
+        rig.write(rig.data / "templates/brief.md.j2", template)
+    rig.write(rig.vault / "memories/a.md", "---\npinned: true\n---\nOwls\n" + "hoot " * words)
+    rig.write(rig.vault / "memories/b.md", "Logs go to Loki")
+    brief = rig.run("brief", env={"VAULTMEM_BRIEF_BUDGET": "500"})
+    assert "Loki" in brief and "Owls" not in brief and len(brief) <= 501
+
+
 def test_the_brief_keeps_its_bytes_unless_a_memory_changed(shop):
     shop.remember("Logs go to Loki")
     before = (shop.root / "CLAUDE.local.md").stat().st_mtime_ns
