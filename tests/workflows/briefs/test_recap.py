@@ -3,6 +3,8 @@
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import pytest
+
 from vaultmem.render import pages
 from vaultmem.session import Digest, SessionNote
 
@@ -34,6 +36,21 @@ def test_a_forgotten_personal_memory_is_not_told_again(shop):
     assert row["collection"] == "personal" and "British" in shop.context("SessionStart")
     shop.run("forget", row["id"])
     assert "British" not in shop.context("SessionStart")
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_forgotten_words_reach_no_later_session_though_the_note_has_them(shop, by_hand):
+    said = "Remember: use pnpm.", "Ok.", "Remember: use pnpm workspaces for Falcon.", "Ok."
+    shop.say(*said, "We still need to rename the Falcon bucket.", "Falcon is noted.")
+    assert "Falcon" in shop.context("SessionStart")
+    for row in shop.rows("memories"):
+        if "Falcon" in row["text"]:
+            Path(row["path"]).unlink() if by_hand else shop.run("forget", row["id"])
+
+    start = shop.context("SessionStart")
+    recalled = shop.context("UserPromptSubmit", prompt="Does Falcon use pnpm workspaces?")
+    assert "Use pnpm" in start and "Falcon" in shop.rows("list")[0]["conclusion"]
+    assert "Falcon" not in start + recalled + (shop.root / "CLAUDE.local.md").read_text()
 
 
 def test_a_memory_that_was_corrected_by_hand_is_not_told_as_it_was(shop):

@@ -37,19 +37,27 @@ def _judge(space: Workspace, note: SessionNote) -> Callable[[str], bool]:
     made = [memory for vault in vaults for memory in vault.catalog.memories_from(note.session_id)]
     written = _modified(space.vault, note.path)
     changed = [memory for vault in vaults for memory in _changed(vault, note, written)]
-    buried = any(
-        stone.session == note.session_id or (stone.forgotten and stone.forgotten >= note.date)
-        for vault in vaults
-        for stone in tombstones.read_all(vault.root).values()
-    )
+    buried = any(_has_forgotten(vault, note) for vault in vaults)
 
     def stands(line: str) -> bool:
+        # A tombstone has no text, so after a `forget` only a living memory's own words are safe.
+        if buried and not any(line.removesuffix("…") in memory.text for memory in made):
+            return False
         if sources := [m for m in made if m.title.rstrip(".。") in line or line in m.text]:
             return all(memory.is_active for memory in sources)
-        # A tombstone has no text, so after a `forget` only lines of a living memory are safe.
-        return not buried and not any(_may_restate(line, memory) for memory in changed)
+        return not any(_may_restate(line, memory) for memory in changed)
 
     return stands
+
+
+def _has_forgotten(vault: Vault, note: SessionNote) -> bool:
+    """Whether a memory that `note` may repeat is gone."""
+    # A file that was deleted by hand has no tombstone until the next write.
+    edited = filter(None, vault.catalog.hand_edits().values())
+    return any(not vault.catalog.memory(memory.id) for memory in edited) or any(
+        stone.session == note.session_id or (stone.forgotten and stone.forgotten >= note.date)
+        for stone in tombstones.read_all(vault.root).values()
+    )
 
 
 def _changed(vault: Vault, note: SessionNote, written: float) -> Iterator[Memory]:
