@@ -89,6 +89,22 @@ def test_renaming_a_note_with_no_id_forgets_nothing(shop):
     assert not (shop.vault / "forgotten").exists() and clean(shop)
 
 
+@pytest.mark.pitfall(8)
+@pytest.mark.parametrize("name", ["a.md", "Releases.md"])
+def test_a_note_with_no_id_that_leaves_memories_is_untouched_and_its_owner_is_told(rig, name):
+    note = rig.write(rig.vault / "memories/a.md", "Deploy on Tuesdays\n")
+    [row] = rig.rows("memories")
+    note = note.rename(rig.vault / name)
+
+    told = rig.call("memories").stderr
+
+    assert f"{name} is no longer a memory" in told and f"`id: {row['id']}`" in told
+    assert "no longer a memory" in rig.hook("SessionStart")["systemMessage"]
+    assert note.read_text() == "Deploy on Tuesdays\n" and not (rig.vault / "forgotten").exists()
+    rig.write(note, f"---\nid: {row['id']}\n---\nDeploy on Tuesdays\n")
+    assert [one["id"] for one in rig.rows("memories")] == [row["id"]] and clean(rig)
+
+
 @pytest.mark.parametrize("state_survives", [True, False])
 def test_when_many_vanish_nothing_is_forgotten_until_the_user_says(shop, state_survives):
     notes = [shop.write(shop.vault / f"memories/{n}.md", f"Fact {n}\n") for n in range(11)]

@@ -59,10 +59,14 @@ def catch_up(space: Workspace) -> list[str]:
     notices = []
     for vault in space.vaults:
         if vault.catalog.has_new_edits() or vault.has_unfinished_work:
+            from vaultmem.workflows.hand_edits import moved_out
+
             edited = vault.catalog.hand_edits()
             flawed = [n for n in vault.catalog.flawed() if n.path in edited and n.flaw != "secret"]
             notices += [f"{vault.root / note.path}: {note.cause}." for note in flawed[:5]]
             try:
+                if moved := moved_out(vault):
+                    notices.append(f"{moved.message} {moved.hint}")
                 with changing(space, vault, patience=0):
                     problems.clear(vault.id, "edits")
             except VaultBusy:  # That writer does it.

@@ -24,11 +24,11 @@ def take_in(vault: Vault, confirmed: bool = False) -> None:
     edited = vault.catalog.hand_edits()
     status = vault.repo.status()
     gone = vanished(vault, status)
+    if notice := moved_out(vault):
+        problems.record(vault.id, f"{problems.NOTICE}moved", notice)
     in_doubt = len(gone) > MOST_VANISHED and not confirmed
     flawed = [note for note in vault.catalog.flawed() if note.flaw is not Flaw.DOUBTFUL]
-    held = {note.path for note in flawed} | (
-        {memory.path for memory in gone} if in_doubt else set()
-    )
+    held = {note.path for note in flawed} | {memory.path for memory in gone if in_doubt}
     # What the user has staged is theirs to commit, and our own open session notes can wait.
     ours = {path for entry in vault.ledger.entries() for path in entry.paths} - edited.keys()
     paths = [
@@ -69,44 +69,76 @@ def bury(vault: Vault, change: Change, memory: Memory) -> None:
 
 def vanished(vault: Vault, status: dict[str, str] | None = None) -> list[Memory]:
     """Memories whose files are gone with no tombstone. A note that only moved is not one."""
-    status = vault.repo.status() if status is None else status
+    missing = _missing(vault, vault.repo.status() if status is None else status)
+    return [memory for memory, new_path in missing if not new_path]
+
+
+def moved_out(vault: Vault) -> VaultmemError | None:
+    """What to tell if notes have stopped being memories by leaving `memories/`.
+
+    Only an id in the file would keep one, and reading never changes a file.
+    """
+    moved = [(memory, path) for memory, path in _missing(vault, {}) if path]
+    left = [(one, path) for one, path in moved if not isinstance(vault.catalog.at(path), Memory)]
+    if not left:
+        return None
+    from vaultmem.redact import redact
+
+    memory, path = left[0]
+    more = f" The same goes for {len(left) - 1} more." if len(left) > 1 else ""
+    return VaultmemError(
+        f"{vault.root / redact(path)} is no longer a memory: it has left {names.MEMORIES}/, and "
+        f"has no id.{more}",
+        hint=f"To keep it one, move it back, or add `id: {memory.id}` to its front matter. "
+        "`vaultmem capture` clears this notice.",
+    )
+
+
+def _missing(vault: Vault, status: dict[str, str]) -> list[tuple[Memory, str | None]]:
+    """Each memory whose id is gone with no tombstone, and the path that its note has moved to."""
     edited = vault.catalog.hand_edits()
     # Git knows of deletions that the catalog was not there to see, and the other way round.
     deleted = [p for p, letters in status.items() if "D" in letters and p.lower().endswith(".md")]
     known = [memory for memory in edited.values() if memory]
     known += _as_committed(vault, [path for path in deleted if not edited.get(path)])
-    missing = [memory for memory in known if not (vault.root / memory.path).exists()]
+    missing = [
+        memory
+        for memory in known
+        if not (vault.root / memory.path).exists()
+        and not vault.catalog.memory(memory.id)
+        and not (vault.root / tombstones.path_of(memory.id)).exists()
+    ]
     if not missing:
         return []
     # A note with no id of its own is recognised by its file name or its text.
     arrived = [
         path for path, before in edited.items() if not before and (vault.root / path).exists()
     ]
-    new_names = {names.stem(path) for path in arrived}
-    new_texts = {one.text for one in map(vault.catalog.at, arrived) if isinstance(one, Memory)}
-    return [
-        memory
-        for memory in missing
-        if not vault.catalog.memory(memory.id)
-        and not (vault.root / tombstones.path_of(memory.id)).exists()
-        and names.stem(memory.path) not in new_names
-        and memory.text not in new_texts
-    ]
+    by_name = {names.stem(path): path for path in arrived}
+    by_text = _by_text(vault, arrived)
+    return [(one, by_name.get(names.stem(one.path)) or by_text.get(one.text)) for one in missing]
+
+
+def _by_text(vault: Vault, paths: list[str]) -> dict[str, str]:
+    """Each of these notes by the text that it has as a memory, or would have in `memories/`."""
+    from vaultmem.vault.exchange.notes import memory_in
+
+    flawed = {note.path for note in vault.catalog.flawed()}
+    found = {}
+    for path in paths:
+        content = vault.catalog.at(path)
+        if not content and path not in flawed:
+            content = memory_in(f"{names.MEMORIES}/{path}", (vault.root / path).read_bytes())
+        if isinstance(content, Memory):
+            found[content.text] = path
+    return found
 
 
 def _as_committed(vault: Vault, paths: list[str]) -> list[Memory]:
-    from vaultmem.vault.markdown import UnreadableNote, decode
-    from vaultmem.vault.reading import parse
+    from vaultmem.vault.exchange.notes import memory_in
 
-    found = []
-    for path, data in vault.repo.files_at("HEAD", paths).items():
-        try:
-            content, _ = parse(path, decode(data), dates.now)
-        except UnreadableNote:
-            continue
-        if isinstance(content, Memory):
-            found.append(content)
-    return found
+    files = vault.repo.files_at("HEAD", paths)
+    return [memory for path, data in files.items() if (memory := memory_in(path, data, dates.now))]
 
 
 def _is_unborn(vault: Vault) -> bool:

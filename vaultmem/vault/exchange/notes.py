@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -18,7 +18,6 @@ from vaultmem.vault.memory_file import STATUSES
 #: Of two changes of status, the one that takes a memory further from being injected stands.
 STATUS_ORDER = (Status.ACTIVE, Status.PENDING, Status.DONE, Status.SUPERSEDED)
 LISTS = ("tags", "files", "supersedes", "may_replace")
-_UNDATED = datetime.fromtimestamp(0, UTC)
 
 
 class Merged(NamedTuple):
@@ -35,16 +34,21 @@ class _Note(NamedTuple):
     words: tuple[object, str]
 
 
-def content_of(path: str, data: bytes) -> Content:
+def _epoch() -> datetime:
+    """The date of a note that names none: the same on every device."""
+    return datetime.fromtimestamp(0, UTC)
+
+
+def content_of(path: str, data: bytes, undated: Callable[[], datetime] = _epoch) -> Content:
     try:
         is_note = path.lower().endswith(".md")
-        return reading.parse(path, markdown.decode(data), lambda: _UNDATED)[0] if is_note else None
+        return reading.parse(path, markdown.decode(data), undated)[0] if is_note else None
     except UnreadableNote:
         return None
 
 
-def memory_in(path: str, data: bytes) -> Memory | None:
-    content = content_of(path, data)
+def memory_in(path: str, data: bytes, undated: Callable[[], datetime] = _epoch) -> Memory | None:
+    content = content_of(path, data, undated)
     return content if isinstance(content, Memory) else None
 
 
@@ -107,8 +111,13 @@ def beside(path: str, content: bytes) -> str:
 
 
 def _numbered(items: Sequence[str]) -> dict[tuple[str, int], None]:
+    """Each item with how often it has come so far, in order, so that repeats stay distinct."""
     seen: Counter[str] = Counter()
-    return {(item, seen.update([item]) or seen[item]): None for item in items}
+    numbered: dict[tuple[str, int], None] = {}
+    for item in items:
+        seen[item] += 1
+        numbered[item, seen[item]] = None
+    return numbered
 
 
 def _read(data: bytes) -> _Note:
