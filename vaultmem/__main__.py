@@ -5,7 +5,7 @@ import sys
 
 def main() -> int:
     command, arguments = sys.argv[1:2], sys.argv[2:]
-    if command == ["hook"] and "--help" not in arguments:
+    if command == ["hook"] and {"-h", "--help"}.isdisjoint(arguments):
         from vaultmem.hooks.entry import main as run_hook
 
         return run_hook(arguments)

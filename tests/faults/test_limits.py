@@ -11,6 +11,7 @@ from functools import partialmethod
 
 import pytest
 
+from tests.fixtures.box import EXECUTABLE
 from vaultmem.agents.lines import MAX_LINE
 from vaultmem.vault.content import MAX_NOTE_BYTES
 from vaultmem.vault.markdown import MAX_DEPTH, MAX_VALUES
@@ -158,8 +159,13 @@ def test_a_phrase_to_purge_may_have_10_000_characters(capped):
 def test_a_huge_query_or_prompt_is_cut(capped):
     capped.remember("Refunds are paid weekly")
     assert capped.rows("search", "refunds " + crafted(100_000))
-    prompt = "When are refunds paid? Weekly?\n" + crafted(MAX_NOTE_BYTES)
-    assert len(capped.context("UserPromptSubmit", prompt=prompt)) < 10_000
+    prompt = "When are refunds paid? Weekly?\n" + crafted(20 * 1024 * 1024)
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": prompt}
+    # From a file, since a hook gives up on a pipe whose writer is held up for a second.
+    with capped.write(capped.home / "event.json", json.dumps(event)).open() as stdin:
+        answer = subprocess.check_output([EXECUTABLE, "hook"], stdin=stdin, env=capped.env)
+    assert len(answer) < 10_000
+    assert "of 1 prompt" in (status := capped.run("status")) and "Problem" not in status
 
 
 @pytest.mark.parametrize("extra", [0, 1])

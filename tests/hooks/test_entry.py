@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -33,12 +34,40 @@ def test_a_hooks_failure_shows_in_status_doctor_and_the_next_session(shop):
 
 
 @pytest.mark.pitfall(15)
-@pytest.mark.parametrize("sent", [b"", b'{"hook_event_name": "SessionEnd"}'])
+@pytest.mark.parametrize("sent", [b"", b"{", b'{"hook_event_name": "SessionEnd"}'])
 def test_stdin_left_open_does_not_hold_a_hook(shop, sent):
     with subprocess.Popen([EXECUTABLE, "hook"], stdin=subprocess.PIPE, env=shop.env) as hook:
         hook.stdin.write(sent)
         hook.stdin.flush()
         assert hook.wait(timeout=60) == 0
+
+
+def test_a_long_event_is_answered_though_stdin_stays_open(shop):
+    event = json.dumps({"hook_event_name": "Doctor", "filler": "}" * 20_000_000}).encode()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([EXECUTABLE, "hook"], env=shop.env, **pipes) as hook:
+        hook.stdin.write(event)
+        hook.stdin.flush()
+        assert hook.stdout.read().startswith(b"vaultmem ")
+
+
+def test_endless_input_is_given_up(shop):
+    with open("/dev/zero", "rb") as endless:
+        subprocess.run([EXECUTABLE, "hook"], stdin=endless, env=shop.env, check=True, timeout=60)
+    assert "64 MB" in shop.run("status")
+
+
+def test_help_is_shown_by_either_option(box):
+    assert "Usage" in box.run("hook", "-h") == box.run("hook", "--help")
+
+
+def can_detach_without_subprocess():
+    try:
+        child = os.posix_spawn(sys.executable, [sys.executable, "-Sc", ""], {}, setsid=True)
+    except (AttributeError, NotImplementedError):
+        return False
+    os.waitpid(child, 0)
+    return True
 
 
 @pytest.mark.pitfall(15)
@@ -57,6 +86,7 @@ def test_the_usual_path_needs_only_the_lightest_standard_library(shop, event):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "vaultmem.queue" in imported
     assert not imported & {"pathlib", "typing", "dataclasses", "click", "msgspec"}
+    assert "subprocess" not in imported or not can_detach_without_subprocess()
     assert ("Loki" in done.stdout) if event == "SessionStart" else done.stdout == ""
 
 

@@ -15,18 +15,23 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-#: Seconds. Claude Code gives SessionEnd 1.5 in all.
+#: Seconds of silence after which no more is waited for. Claude Code gives SessionEnd 1.5 in all.
 PATIENCE = 1.0
+#: As for a line of a transcript.
+MOST_BYTES = 64 * 1024 * 1024
 
 
 def read_payload() -> dict[str, Any]:
-    try:
-        payload = within(PATIENCE, _read_json)
-    except TimeoutError:
-        payload = None
+    data = bytearray(_more())
+    # An event nearly always comes in one piece, and then nothing waits for the end of stdin.
+    if (payload := _parsed(data)) is None and data:
+        while len(data) < MOST_BYTES and (piece := _more()):
+            data += piece
+        payload = _parsed(data)
     if not isinstance(payload, dict):
         raise VaultmemError(
-            "It was not sent a JSON object.", "Run `vaultmem init` again to repair the hooks."
+            "It was not sent a JSON object of at most 64 MB.",
+            hint="Run `vaultmem init` again to repair the hooks.",
         )
     return payload
 
@@ -53,13 +58,15 @@ def within(seconds: float, work: Callable[[], T]) -> T:
     return results[0]
 
 
-def _read_json() -> object:
-    chunks = []
-    while chunk := os.read(0, 1 << 20):
-        chunks.append(chunk)
-        if chunk.rstrip().endswith(b"}"):
-            try:
-                return json.loads(b"".join(chunks).decode("utf-8-sig", errors="replace"))
-            except (ValueError, RecursionError):  # More is to come.
-                continue
-    return None
+def _more() -> bytes:
+    try:
+        return within(PATIENCE, lambda: os.read(0, 1 << 20))
+    except TimeoutError:
+        return b""
+
+
+def _parsed(data: bytearray) -> object:
+    try:
+        return json.loads(data.decode("utf-8-sig", errors="replace"))
+    except (ValueError, RecursionError):
+        return None
