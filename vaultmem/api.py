@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
-from types import TracebackType
 from typing import Self
 
 from vaultmem import dates
@@ -60,7 +59,7 @@ class ProjectMemory:
         layers: Sequence[str] = (),
         since: When = None,
     ) -> list[Hit]:
-        filters = Filters.of(types=types, tags=tags, layers=layers, since=_start(since))
+        filters = Filters.of(types=types, tags=tags, layers=layers, since=_moment(since))
         return self._searcher.search(query, mode=mode, limit=limit, filters=filters).hits
 
     def remember(
@@ -95,9 +94,9 @@ class ProjectMemory:
         as_of: When = None,
     ) -> list[Memory]:
         """Newest first. `status` may be "all"."""
-        end = dates.parse_end(as_of) if isinstance(as_of, str) else as_of and as_of.astimezone()
+        start, end = _moment(since), _moment(as_of, dates.parse_end)
         found = browse.memories(
-            self._current(), status=status, type=type, tags=tags, since=_start(since), as_of=end
+            self._current(), status=status, type=type, tags=tags, since=start, as_of=end
         )
         return [entry.memory for entry in found]
 
@@ -106,7 +105,7 @@ class ProjectMemory:
 
     def sessions(self, since: When = None) -> list[SessionNote]:
         """Newest first."""
-        return [session.note for session in browse.sessions(self._current(), _start(since))]
+        return [session.note for session in browse.sessions(self._current(), _moment(since))]
 
     def close(self) -> None:
         """Stop watching the files."""
@@ -115,12 +114,7 @@ class ProjectMemory:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, *_exception: object) -> None:
         self.close()
 
     def _current(self) -> Workspace:
@@ -130,5 +124,7 @@ class ProjectMemory:
         return space
 
 
-def _start(when: When) -> datetime | None:
-    return dates.parse_start(when) if isinstance(when, str) else when and when.astimezone()
+def _moment(when: When, parse: Callable[[str], datetime] = dates.parse_start) -> datetime | None:
+    if isinstance(when, str):
+        return parse(when)
+    return when.astimezone() if when else None

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import msgspec
 from msgspec import Meta
 
 from vaultmem import snapshot
-from vaultmem.errors import VaultmemError
+from vaultmem.errors import VaultmemError, explain
 from vaultmem.files import stamp
 from vaultmem.projects import Project
 
@@ -52,8 +52,6 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
 
 FIELDS = {field.name: field for field in msgspec.structs.fields(Settings)}
-
-
 #: In config.yaml these would send every project's memories to one place.
 SESSION_ONLY = ("vault", "collection")
 
@@ -86,8 +84,9 @@ def check(key: str, value: object) -> Any:
         value = _from_text(value.strip(), field.type)
     try:
         checked = msgspec.convert(value, field.type, strict=False)
-        for pattern in checked if key == "redact_patterns" else ():
-            re.compile(pattern)
+        if key == "redact_patterns":
+            for pattern in checked:
+                re.compile(pattern)
     except (msgspec.ValidationError, re.error) as error:
         raise VaultmemError(
             f"The setting {key} cannot be {value!r}: {_expected(field.type) or error}.",
@@ -136,7 +135,7 @@ def _parse(path: Path) -> dict[str, Any]:
         cause = getattr(error, "problem", None) or "not YAML in UTF-8"
         raise VaultmemError(f"Could not read {where}: {cause}.", "Correct that file.") from None
     except VaultmemError as error:
-        raise VaultmemError(f"Could not read {path}. {error.message}", error.hint) from None
+        raise explain(error, f"Could not read {path}.") from None
 
 
 def _from_text(text: str, kind: Any) -> object:
@@ -150,11 +149,9 @@ def _from_text(text: str, kind: Any) -> object:
 
 
 def _expected(kind: Any) -> str:
-    from typing import get_args, get_origin
-
+    """What to tell a person about a setting that has a few values to choose from."""
     if kind is bool:
         return "choose true or false"
-    choices = (
-        list(Level) if kind is Level else get_args(kind) if get_origin(kind) is Literal else ()
-    )
-    return f"choose from {', '.join(choices)}" if choices else ""
+    if kind is Level or get_origin(kind) is Literal:
+        return f"choose from {', '.join(get_args(kind) or Level)}"
+    return ""

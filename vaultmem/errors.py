@@ -9,13 +9,21 @@ class VaultmemError(Exception):
         self.message = message
         self.hint = hint
 
+    @property
+    def text(self) -> str:
+        """The message and the hint on one line."""
+        return f"{self.message} {self.hint}".strip()
+
 
 class VaultBusy(VaultmemError):
     """Another writer is at work, and trying again later will do."""
 
 
-def explain(error: BaseException) -> VaultmemError:
-    """Word any failure for a person. An unexpected one may quote user text, so it is only named."""
+def explain(error: BaseException, lead: str = "") -> VaultmemError:
+    """Word any failure for a person, after `lead`, which says what did not happen."""
+    if lead:
+        cause = explain(error)
+        return VaultmemError(f"{lead} {cause.message}", cause.hint)
     if isinstance(error, VaultmemError):
         return error
     if isinstance(error, OSError):
@@ -29,7 +37,9 @@ def explain(error: BaseException) -> VaultmemError:
             f"Could not use the journal or the catalog: {error}.",
             hint="Check the permissions and the free disk space of the vaultmem home.",
         )
+    # Anything else may quote the user's text, so it is only named.
     return VaultmemError(
         f"Unexpected {type(error).__name__}.",
-        hint="Run `vaultmem capture` with VAULTMEM_DEBUG=1 for a traceback, and report it.",
+        hint="Set VAULTMEM_DEBUG=1 for a traceback, and report it. "
+        "`vaultmem capture` runs a background job again.",
     )

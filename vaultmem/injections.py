@@ -34,7 +34,9 @@ def known_to(project_id: str, session: str) -> set[str]:
     """The memories that are still in the session's context."""
     known: set[str] = set()
     for injection in read(_path(project_id, session)):
-        known = set(injection.ids) | (set() if injection.kind == BRIEF else known)
+        if injection.kind == BRIEF:
+            known.clear()
+        known.update(injection.ids)
     return known
 
 

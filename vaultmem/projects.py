@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 LINK_FILE = "vaultmem-project"
+#: The agent that is meant where none is named.
+CLAUDE_CODE = "claude-code"
 
 
 class Project:
@@ -140,6 +142,26 @@ def register(folder: str) -> Project:
     project = Project(record)
     project.save()
     return project
+
+
+def adopt(folder: str) -> Project | None:
+    """Like `register`, where nobody ran `init`: only a git work tree is taken for a project."""
+    return register(folder) if work_tree(folder) else None
+
+
+def user_mark(agent: str) -> str:
+    """The file that says that `agent` is set up for all of this user's projects."""
+    return places.home("user-hooks", agent)
+
+
+def user_agents() -> list[str]:
+    """The agents that are set up for all of this user's projects."""
+    return [os.path.basename(mark) for mark in list_folder(places.home("user-hooks"))]
+
+
+def has_own_hooks(project: Project | None, agent: str) -> bool:
+    """Whether this user's `init` set `agent` up here, for this project or for all."""
+    return bool(project and agent in project.hooked) or os.path.exists(user_mark(agent))
 
 
 def _name(root: str, common_dir: str | None) -> str:

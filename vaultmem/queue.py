@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 #: The kinds of job, in the order in which a worker takes them: what a session waits for is first.
 KINDS = ("capture", "sweep", "index", "summarize", "sync", "upkeep")
 CAPTURE, SWEEP, INDEX, SUMMARIZE, SYNC, UPKEEP = KINDS
+#: CREATE_NO_WINDOW and CREATE_NEW_PROCESS_GROUP, which subprocess names only on Windows.
 _NO_WINDOW_OWN_GROUP = 0x08000200
 
 
@@ -83,7 +84,8 @@ def _read(path: str) -> Job | None:
 
 def _next_name(project_id: str) -> str:
     """Later than every job that waits, even if the clock has been put back."""
-    last = "".join(os.path.basename(path)[:20] for path in _files(project_id)[-1:])
+    waiting = _files(project_id)
+    last = os.path.basename(waiting[-1])[:20] if waiting else ""
     moment = max(time.time_ns(), int(last) + 1 if last.isdecimal() else 0)
     return f"{moment:020}-{os.urandom(3).hex()}"
 

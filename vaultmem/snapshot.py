@@ -47,12 +47,14 @@ def save(values: dict[str, Any], file_stamp: str) -> None:
 
 
 def from_environment() -> dict[str, Any]:
-    values = {key: os.environ[name] for name, key in ALIASES.items() if os.environ.get(name)}
-    private = is_on(values.get("local_only"))
-    values |= {key: value for key in KEYS if (value := os.environ.get(PREFIX + key.upper()))}
+    aliased = {key: os.environ[name] for name, key in ALIASES.items() if os.environ.get(name)}
+    own = {key: value for key in KEYS if (value := os.environ.get(PREFIX + key.upper()))}
+    values: dict[str, Any] = {**aliased, **own}
+    if is_on(aliased.get("local_only")):  # Either name turns it on, and neither turns it off.
+        values["local_only"] = True
     if "vault" in values:  # A job runs in another folder than the session that queued it.
         values["vault"] = os.path.abspath(os.path.expanduser(values["vault"]))
-    return values | {"local_only": True} if private else dict(values)
+    return values
 
 
 def layered(

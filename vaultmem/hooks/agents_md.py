@@ -46,10 +46,10 @@ def hidden_instructions(payload: dict[str, Any], project: Project, launched: str
             text = file.read(4 * max(room, 0)).decode(errors="replace")
         part = f"Contents of {path} (project instructions):\n\n{text.strip()}"
         # Space is left to name the files that follow.
-        if _units(part) > room - 300 * len(files):
+        if units(part) > room - 300 * len(files):
             part = f"Read {path} before you go on: it holds this project's instructions."
         parts.append(part)
-        room -= _units(part) + 2
+        room -= units(part) + 2
     return "\n\n".join(parts)
 
 
@@ -88,9 +88,11 @@ def _not_yet_given(project: Project, session: str, files: list[str], afresh: boo
     given = [] if afresh else before
     new = [file for file in files if file not in given]
     if given + new != before:
-        write_json(path, dict([*sessions.items(), (session, given + new)][-_SESSIONS_KEPT:]))
+        sessions[session] = given + new
+        write_json(path, dict(list(sessions.items())[-_SESSIONS_KEPT:]))
     return new
 
 
-def _units(text: str) -> int:
+def units(text: str) -> int:
+    """Its length as Claude Code counts it."""
     return len(text.encode("utf-16-le", errors="replace")) // 2

@@ -6,10 +6,11 @@ import json
 import os
 import sys
 
-from vaultmem import __version__, places, problems, projects, queue, snapshot
+from vaultmem import __version__, problems, projects, queue, snapshot
 from vaultmem.errors import VaultmemError, explain
 from vaultmem.files import read_json
 from vaultmem.hooks.payload import read_payload
+from vaultmem.projects import CLAUDE_CODE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,10 +42,9 @@ def respond(payload: dict[str, Any], arguments: list[str]) -> str:
     event = payload.get("hook_event_name")
     if event == "Doctor":
         return f"vaultmem {__version__}\n"
-    named = arguments[arguments.index("--agent") + 1 :] if "--agent" in arguments else []
-    agent = named[0] if named and named[0].replace("-", "").isalnum() else "claude-code"
-    project = _project(payload, agent, shared="--shared" in arguments)
-    if not project or _is_for_another(project, agent, arguments):
+    agent = _agent(arguments)
+    project = _project(_folder(payload, agent), agent, arguments)
+    if not project:
         return ""
     values = _settings(payload, project)
     project.keep_private(values)
@@ -52,23 +52,8 @@ def respond(payload: dict[str, Any], arguments: list[str]) -> str:
     queued = event in CAPTURING or (event == "UserPromptSubmit" and not snapshot.captures(values))
     if queued:
         _queue_capture(payload, project, values)
-    context = message = ""
     try:
-        if event == "SessionStart":
-            from vaultmem.hooks.start import on_start
-
-            context, message = on_start(payload, project, values, agent)
-        elif event in ("UserPromptSubmit", "PostToolUse"):
-            from vaultmem.hooks.recall import on_prompt, on_tool
-
-            answerer = on_tool if event == "PostToolUse" else on_prompt
-            context = answerer(payload, project, values, agent)
-        if agent == "claude-code" and event in ("SessionStart", "PostToolUse"):
-            from vaultmem.hooks.agents_md import hidden_instructions
-
-            room = CONTEXT_UNITS - len(context.encode("utf-16-le", errors="replace")) // 2
-            hidden = hidden_instructions(payload, project, _folder(payload), room)
-            context = "\n\n".join(filter(None, (context, hidden)))
+        context, message = _answer(payload, project, values, agent)
     finally:  # Last, so that the worker does not compete with the answer for a processor.
         if queued:
             _name_client()
@@ -79,32 +64,57 @@ def respond(payload: dict[str, Any], arguments: list[str]) -> str:
     return json.dumps(answer) if answer else ""
 
 
-def _project(payload: dict[str, Any], agent: str, shared: bool) -> Project | None:
-    """The session's project, or None if this hook has nothing to do there."""
-    folder = _folder(payload, agent)
+def _answer(
+    payload: dict[str, Any], project: Project, values: dict[str, Any], agent: str
+) -> tuple[str, str]:
+    """What the model gets, and what the user is told."""
+    event = payload.get("hook_event_name")
+    context = message = ""
+    if event == "SessionStart":
+        from vaultmem.hooks.start import on_start
+
+        context, message = on_start(payload, project, values, agent)
+    elif event in ("UserPromptSubmit", "PostToolUse"):
+        from vaultmem.hooks.recall import on_prompt, on_tool
+
+        answerer = on_tool if event == "PostToolUse" else on_prompt
+        context = answerer(payload, project, values, agent)
+    if agent == CLAUDE_CODE and event in ("SessionStart", "PostToolUse"):
+        from vaultmem.hooks.agents_md import hidden_instructions, units
+
+        room = CONTEXT_UNITS - units(context)
+        hidden = hidden_instructions(payload, project, _folder(payload), room)
+        context = "\n\n".join(filter(None, (context, hidden)))
+    return context, message
+
+
+def _agent(arguments: list[str]) -> str:
+    """The value of --agent. It goes into file names, so it must be a plain word."""
+    named = arguments[arguments.index("--agent") + 1 :] if "--agent" in arguments else []
+    return named[0] if named and named[0].replace("-", "").isalnum() else CLAUDE_CODE
+
+
+def _project(folder: str, agent: str, arguments: list[str]) -> Project | None:
+    """The session's project, or None if this hook is one too many there, or is for others."""
     project = projects.find(folder)
-    for_user = os.path.exists(places.home("user-hooks", agent))
-    if shared and (for_user or (project and agent in project.hooked)):
-        return None
-    if not project and (shared or for_user) and projects.work_tree(folder):
-        return projects.register(folder)
-    return project
+    is_hooked = projects.has_own_hooks(project, agent)
+    if "--shared" in arguments:  # The plugin's hook, or a committed one.
+        if is_hooked or ("--plugin" in arguments and _has_committed_hooks(folder)):
+            return None
+    elif not is_hooked:
+        # Codex keeps one set of hooks for all of a user's projects, so they fire in others too.
+        return None if agent == "codex" else project
+    return project or projects.adopt(folder)
 
 
-def _is_for_another(project: Project, agent: str, arguments: list[str]) -> bool:
-    """Whether this hook is one too many here, or was installed for other projects."""
-    if "--plugin" in arguments:
-        committed = read_json(os.path.join(_folder({}), ".claude", "settings.json"))
-        return "vaultmem hook --shared" in str(committed.get("hooks"))
-    # Codex keeps one set of hooks for all of a user's projects.
-    is_users_own = agent == "codex" and "--shared" not in arguments
-    is_chosen = agent in project.hooked or os.path.exists(places.home("user-hooks", agent))
-    return is_users_own and not is_chosen
+def _has_committed_hooks(folder: str) -> bool:
+    committed = read_json(os.path.join(folder, ".claude", "settings.json"))
+    return "vaultmem hook --shared" in str(committed.get("hooks"))
 
 
-def _folder(payload: dict[str, Any], agent: str = "claude-code") -> str:
+def _folder(payload: dict[str, Any], agent: str = CLAUDE_CODE) -> str:
     # `cwd` follows the model's `cd`, which may lead into another project. The launch folder stays.
-    launched = os.environ.get("CLAUDE_PROJECT_DIR") if agent == "claude-code" else None
+    launched = os.environ.get("CLAUDE_PROJECT_DIR") if agent == CLAUDE_CODE else None
     return launched or str(payload.get("cwd") or os.getcwd())
 
 
@@ -126,14 +136,20 @@ def _settings(payload: dict[str, Any], project: Project) -> dict[str, Any]:
 
 
 def _queue_capture(payload: dict[str, Any], project: Project, values: dict[str, Any]) -> None:
-    given = payload.get("transcript_path")
-    transcript = (
-        os.path.realpath(os.path.expanduser(given)) if isinstance(given, str) and given else ""
-    )
-    job = {"project": project.id, "root": project.root, "settings": values, "kind": queue.CAPTURE}
-    job |= {"session": str(payload.get("session_id") or "")[:200], "transcript": transcript}
-    size = os.path.getsize(transcript) if os.path.isfile(transcript) else 0
-    queue.Job(job | {"event": payload["hook_event_name"], "size": size}).save()
+    given, transcript = payload.get("transcript_path"), ""
+    if given and isinstance(given, str):
+        transcript = os.path.realpath(os.path.expanduser(given))
+    job = {
+        "kind": queue.CAPTURE,
+        "project": project.id,
+        "root": project.root,
+        "settings": values,
+        "session": str(payload.get("session_id") or "")[:200],
+        "event": payload["hook_event_name"],
+        "transcript": transcript,
+        "size": os.path.getsize(transcript) if os.path.isfile(transcript) else 0,
+    }
+    queue.Job(job).save()
 
 
 def _name_client() -> None:
@@ -149,10 +165,9 @@ def _fit(context: str) -> str:
 
 
 def _record(error: Exception, payload: dict[str, Any]) -> None:
-    cause = explain(error)
     try:
         project = projects.find(_folder(payload))
     except (OSError, ValueError, KeyError):
         project = None
-    failure = VaultmemError(f"A hook failed. {cause.message}", cause.hint)
-    problems.record(project.id if project else problems.MACHINE, "hook", failure)
+    owner = project.id if project else problems.MACHINE
+    problems.record(owner, "hook", explain(error, "A hook failed."))

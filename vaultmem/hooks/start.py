@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vaultmem import injections, problems, queue, ready
-from vaultmem.errors import VaultmemError, explain
+from vaultmem.errors import explain
 from vaultmem.hooks.news import announce
 from vaultmem.hooks.payload import within
 
@@ -29,11 +29,9 @@ def on_start(
         except TimeoutError:  # The worker, which starts next, finishes it.
             start = start if start and start.basis == ready.basis(project, values) else None
         except Exception as error:
-            cause = explain(error)
-            stale = VaultmemError(f"The brief is out of date. {cause.message}", cause.hint)
-            problems.record(project.id, "brief", stale)
+            problems.record(project.id, "brief", explain(error, "The brief is out of date."))
     failures = problems.current(project.id, *(start.vault_ids if start else ()))
-    message = "\n".join(f"vaultmem: {p.message} {p.hint}".strip() for p in failures[:3])
+    message = "\n".join(f"vaultmem: {failure.text}" for failure in failures[:3])
     if not start:
         return "", message
     resumed = source == "resume"  # Its context is still there.

@@ -7,94 +7,18 @@ import os
 import signal
 import sys
 import threading
-import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
-from vaultmem import __version__, places, projects, sockets
-from vaultmem.errors import VaultmemError
-from vaultmem.files import list_folder, read_json
-from vaultmem.mcp.listener import Listener
-
-if TYPE_CHECKING:
-    from vaultmem.workflows.finding.assisting import Desk
-
-AGENT = "claude-code"
-#: Seconds: left to the handshake before warming up, between looks at the client, and for a write.
-HANDSHAKE, HEARTBEAT, LAST_WRITE = 0.3, 1, 5
-
-
-class Host:
-    """Owns what outlives one request."""
-
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
-        self._lock = threading.Lock()
-        self._desk: Desk | None = None
-        self._listener: Listener | None = None
-        self._stopping = threading.Event()
-
-    def desk(self) -> Desk:
-        """Outside a project this raises each time, so a later `init` needs no restart."""
-        with self._lock:
-            if not self._desk:
-                from vaultmem.workflows.finding.assisting import Desk
-
-                self._desk = Desk(self._folder)
-            return self._desk
-
-    def desk_for_tool(self) -> Desk:
-        """A call of a tool shows that memory is wanted here, so a git project gets a vault."""
-        if not self._desk and projects.work_tree(self._folder):
-            projects.register(self._folder)
-        return self.desk()
-
-    def start(self) -> None:
-        if sockets.AVAILABLE:
-            self._listen()
-            threading.Thread(target=self._keep_listening, daemon=True).start()
-        threading.Thread(target=self._warm_up, daemon=True).start()
-
-    def stop(self, *_signal: object) -> NoReturn:
-        self._stopping.set()
-        if self._listener:
-            self._listener.close()
-        if self._desk:
-            self._desk.close(LAST_WRITE)
-        # A thread may be reading stdin or building an index, and neither can be interrupted.
-        os._exit(0)
-
-    def follow(self, client: int) -> None:
-        """A killed client's other children can hold our stdin open, so its end never comes."""
-        while os.getppid() == client:
-            time.sleep(HEARTBEAT)
-        self.stop()
-
-    def _listen(self) -> None:
-        with suppress(OSError, VaultmemError):  # Hooks manage without a server, only more slowly.
-            if project := projects.find(self._folder):
-                self._listener = Listener(project.root, lambda request: self.desk().answer(request))
-
-    def _keep_listening(self) -> None:
-        """The project may be set up later, or the state folder deleted with our socket in it."""
-        while not self._stopping.wait(HEARTBEAT):
-            if not (self._listener and self._listener.is_reachable):
-                self._listen()
-
-    def _warm_up(self) -> None:
-        time.sleep(HANDSHAKE)
-        with suppress(Exception):  # The first tool call meets the same failure, and reports it.
-            self.desk().warm_up()
+from vaultmem import __version__
+from vaultmem.mcp.host import Host
+from vaultmem.workflows.setup import serving
 
 
 def serve(folder: str | None, shared: bool) -> NoReturn:
     """With `shared`, offer nothing if the server that `init` registered is running too."""
-    folder = os.path.abspath(folder or os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
-    # Codex starts the server in every project, so that alone does not give one a vault.
-    if (shared or list_folder(places.home("user-hooks"))) and projects.work_tree(folder):
-        with suppress(OSError):  # The first tool call says that the project is not set up.
-            projects.register(folder)
+    folder = serving.settle_in(folder, shared)
     # Our matrices are small: more threads would only spin and take memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     host = Host(folder)
@@ -112,7 +36,7 @@ def serve(folder: str | None, shared: bool) -> NoReturn:
         host.start()  # From here on the SDK keeps stray output off the wire.
         yield
 
-    if shared and _has_own_server(folder):
+    if shared and serving.has_own_server(folder):
         server = MCPServer("vaultmem", version=__version__, log_level="ERROR")
     else:
         server = MCPServer(
@@ -126,17 +50,6 @@ def serve(folder: str | None, shared: bool) -> NoReturn:
     with suppress(BrokenPipeError, ExceptionGroup):  # The client went in the middle of an answer.
         server.run()
     host.stop()
-
-
-def _has_own_server(folder: str) -> bool:
-    project = projects.find(folder)
-    for_user = os.path.exists(places.home("user-hooks", AGENT))
-    root = project.root if project else folder
-    committed = read_json(os.path.join(root, ".mcp.json")).get("mcpServers")
-    choices = read_json(os.path.join(root, ".claude", "settings.local.json"))
-    declined = "vaultmem" in str(choices.get("disabledMcpjsonServers"))
-    is_committed = isinstance(committed, dict) and "vaultmem" in committed and not declined
-    return for_user or is_committed or bool(project and AGENT in project.hooked)
 
 
 @contextmanager

@@ -77,9 +77,16 @@ def add_tools(server: MCPServer, desk: Callable[[], "Desk"]) -> None:
         """List recent sessions, newest first, with their conclusions and open items."""
         return desk().sessions(since)
 
-    tools: list[Callable[..., str]] = [search, recall, remember, show, history, forget, sessions]
-    for tool in tools:
-        hints = ADDS if tool is remember else REMOVES if tool is forget else READS
+    tools: dict[Callable[..., str], ToolAnnotations] = {
+        search: READS,
+        recall: READS,
+        remember: ADDS,
+        show: READS,
+        history: READS,
+        forget: REMOVES,
+        sessions: READS,
+    }
+    for tool, hints in tools.items():
         server.add_tool(_with_tool_errors(tool), annotations=hints, structured_output=False)
 
 
@@ -89,7 +96,6 @@ def _with_tool_errors(tool: Callable[..., str]) -> Callable[..., str]:
         try:
             return tool(**arguments).encode(errors="replace").decode()
         except Exception as error:
-            cause = explain(error)
-            raise ToolError(f"{cause.message} {cause.hint}".strip()) from None
+            raise ToolError(explain(error).text) from None
 
     return call

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from vaultmem import config, places, projects, queue
 from vaultmem.dates import iso
 from vaultmem.errors import VaultmemError
-from vaultmem.files import list_folder
 from vaultmem.memory import Memory
 from vaultmem.projects import Project
 from vaultmem.vault import names
@@ -71,8 +70,8 @@ class Workspace:
         """The workspace of the project that `folder`, or the current folder, is in."""
         folder = os.fspath(folder or os.getcwd())
         project = projects.find(folder)
-        if not project and list_folder(places.home("user-hooks")) and projects.work_tree(folder):
-            project = projects.register(folder)
+        if not project and projects.user_agents():
+            project = projects.adopt(folder)
         if not project:
             raise VaultmemError(
                 f"vaultmem is not set up for {folder}.", "Run `vaultmem init` in your project."
