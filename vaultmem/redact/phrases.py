@@ -39,63 +39,73 @@ _COMMANDS = (
 
 
 def _assignment(text: str, match: Any) -> Span | None:
-    value = read_value(text, match.end())
-    if value is None or (value.is_reference and not value.is_random):
+    value = _literal_at(text, match.end())
+    if value is None:
         return None
-    name, sign = match.group("name"), match.group("sign")
+    name, password, key, sign = match.groups()
     if name == "PWD" and value.text.startswith("/"):
         return None
     # In NAME=value the value is a literal; in `name = value` it may well be a variable.
-    is_variable = value.names_a_secret and (value.text != "secret" or not match.group("password"))
-    literal = value.quoted or (match.group().endswith("=") and (name.isupper() or not is_variable))
-    literal = literal or (name.isupper() and sign in ("=", ":") and value.ends_line)
-    if match.group("password"):
-        is_secret = (
-            value.is_password
-            or (literal and value.is_given and (value.quoted or value.after[:1] not in (")", ",")))
-            or (sign in (":", "：", "=") and value.ends_line and value.is_odd_word)
-        )
-        if name.lower() == "pass":  # Also what a test does.
-            is_secret = is_secret and (value.is_mixed or value.quoted or name.isupper())
-        return value.span("a password") if is_secret else None
-    if match.group("key"):
-        is_secret = value.is_mixed or value.is_random or (literal and value.is_given)
-        return value.span("a secret key") if is_secret and len(value.text) >= 6 else None
+    is_literal = value.quoted or (name.isupper() and sign in ("=", ":") and value.ends_line)
+    if not is_literal and text[match.end() - 1] == "=":
+        is_variable = value.names_a_secret and not (password and value.text == "secret")
+        is_literal = name.isupper() or not is_variable
+    is_given = is_literal and value.is_given
+    if password:
+        return value.span("a password") if _is_password(name, sign, value, is_given) else None
+    if key:
+        is_secret = len(value.text) >= 6 and (value.is_mixed or value.is_random or is_given)
+        return value.span("a secret key") if is_secret else None
     if name.lower() in ("_key", "?key", "&key"):  # Also a cache key, a sort key, a primary key.
-        is_secret = value.is_random or (
-            len(value.text) >= 16 and value.text.isalnum() and value.is_mixed
-        )
-        return value.span("a secret key") if is_secret and name != "_key" else None
-    long_literal = name.isupper() and literal and value.is_given and len(value.text) >= 12
-    is_secret = value.is_token or (long_literal and not value.names_a_secret)
-    return value.span("a token") if is_secret else None
+        is_long = len(value.text) >= 16 and value.text.isalnum() and value.is_mixed
+        is_secret = name != "_key" and (is_long or value.is_random)
+        return value.span("a secret key") if is_secret else None
+    is_long = name.isupper() and is_given and len(value.text) >= 12 and not value.names_a_secret
+    return value.span("a token") if is_long or value.is_token else None
+
+
+def _is_password(name: str, sign: str, value: Value, is_given: bool) -> bool:
+    # To pass is also what a test does.
+    if name.lower() == "pass" and not (value.is_mixed or value.quoted or name.isupper()):
+        return False
+    is_argument = not value.quoted and value.after.startswith((")", ","))
+    if value.is_password or (is_given and not is_argument):
+        return True
+    return sign in (":", "：", "=") and value.ends_line and value.is_odd_word
 
 
 def _sentence(text: str, match: Any) -> Span | None:
-    value = read_value(text, match.end())
-    if value is None or (value.is_reference and not value.is_random):
+    value = _literal_at(text, match.end())
+    if value is None:
         return None
-    if not match.group("password"):
+    password, *_, verb = match.groups()
+    if not password:
         return value.span("a token") if value.is_token else None
-    if match.group("verb") and not match.group("verb").endswith(("to ", "用", "用 ")):
+    if password.lower() == "pass":
+        is_secret = value.is_mixed and value.ends_clause and " is " in match.group()
+    elif verb and not verb.endswith(("to ", "用", "用 ")):
         is_secret = value.is_password or (value.quoted and value.is_given)
         is_secret = is_secret or (value.ends_clause and value.is_odd_word)
     else:
         is_secret = value.is_password or (value.quoted and value.is_odd_word)
-    if match.group("password").lower() == "pass":
-        is_secret = value.is_mixed and value.ends_clause and " is " in match.group()
     return value.span("a password") if is_secret else None
 
 
 def _flag(text: str, match: Any) -> Span | None:
-    value = read_value(text, match.end())
-    if value is None or value.text.startswith("-") or (value.is_reference and not value.is_random):
+    value = _literal_at(text, match.end())
+    if value is None or value.text.startswith("-"):
         return None
     if not match.group("password"):
         return value.span("a token") if value.is_token else None
     ends = (value.ends_line and value.is_odd_word) or text.startswith(" -", value.end)
     is_secret = value.is_password or (value.is_given and (value.quoted or ends))
     return value.span("a password") if is_secret else None
+
+
+def _literal_at(text: str, start: int) -> Value | None:
+    """The value at `start`, unless it only says where the secret is."""
+    value = read_value(text, start)
+    return value if value and (value.is_random or not value.is_reference) else None
 
 
 def _argument(text: str, match: Any) -> Span | None:
@@ -132,7 +142,7 @@ def _random(text: str, match: Any) -> Span | None:
 def _neighbour(text: str, match: Any) -> Span | None:
     """A value that only stands beside its name has to look like a secret by itself."""
     value = read_value(text, match.end())
-    if value is None or value.is_reference or not re.search(r"\d", value.text):
+    if value is None or not re.search(r"\d", value.text) or value.is_reference:
         return None
     if match.group("password"):
         return value.span("a password") if value.is_mixed else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from binascii import a2b_base64
 from typing import NamedTuple
 
 from vaultmem.redact.rule import MARK, Span
@@ -10,8 +11,10 @@ from vaultmem.redact.rule import MARK, Span
 #: Only this much of a value is judged, so a line of names with no spaces stays linear.
 _JUDGED = 200
 _QUOTES = {'"': '"', "'": "'", "`": "`", "“": "”", "‘": "’", "「": "」", '\\"': '\\"', "**": "**"}
+_OPENING_QUOTES = tuple(_QUOTES)
 #: Visible ASCII, up to a quote, an escaped line end, a closing tag or the next name=value.
 _BARE = r"""(?:(?![&;,][\w-]{1,40}[=:]|\\[nr"]|</)[!#-&(-_a-~])"""
+_BARE_START = rf"{_BARE}{{1,{_JUDGED}}}"
 _TRAILING = ".,;:)]}?"
 
 _STAND_IN = (
@@ -78,6 +81,8 @@ class Value(NamedTuple):
     @property
     def is_reference(self) -> bool:
         """It says where the secret is: code, a variable's name or a path."""
+        if self.text.isalpha():
+            return False
         is_code = not self.quoted and re.fullmatch(_REFERENCE, self.text)
         return bool(is_code or re.fullmatch(_ELSEWHERE, self.text))
 
@@ -102,7 +107,10 @@ class Value(NamedTuple):
     @property
     def is_mixed(self) -> bool:
         """It has letters, and digits or signs where no word or technical term has them."""
-        if len(self.text) < 5 or " " in self.text or not re.search("[A-Za-z]", self.text):
+        is_word = self.text.isascii() and self.text.isalpha()
+        if is_word or len(self.text) < 5 or " " in self.text:
+            return False
+        if not re.search("[A-Za-z]", self.text):
             return False
         parts = re.split(r"[-_/.,+|:]", self.text.rstrip("!*"))
         if any(len(part) >= 4 and part.isdigit() for part in parts[1:]):
@@ -128,6 +136,8 @@ class Value(NamedTuple):
 
     @property
     def is_password(self) -> bool:
+        if self.text.isascii() and self.text.isalpha():  # Most of what follows the word is prose.
+            return self.is_random
         is_number = re.fullmatch(r"\d{6,}", self.text)
         is_phrase = re.fullmatch(r"[A-Za-z]{3,}(?:-[A-Za-z]{3,}){3,}", self.text)
         return self.is_mixed or self.is_random or bool(is_number or is_phrase)
@@ -145,18 +155,16 @@ class Value(NamedTuple):
     @property
     def is_login(self) -> bool:
         """It is user:password in base64, as HTTP's basic scheme sends it."""
-        from binascii import a2b_base64
-
-        if not re.fullmatch(
-            r"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?", self.text
-        ):
+        base64 = r"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?"
+        if not re.fullmatch(base64, self.text):
             return False
         return bool(re.fullmatch(rb"[!-9;-~]+:[ -~]*", a2b_base64(self.text)))
 
 
 def read_value(text: str, start: int) -> Value | None:
     """The quoted or bare value at `start`, unless there is none or it stands in for one."""
-    value = _quoted(text, start) or _bare(text, start)
+    is_quoted = text.startswith(_OPENING_QUOTES, start)
+    value = (is_quoted and _quoted(text, start)) or _bare(text, start)
     return value if value and not is_stand_in(value.text) else None
 
 
@@ -166,9 +174,7 @@ def is_stand_in(text: str) -> bool:
 
 
 def _quoted(text: str, start: int) -> Value | None:
-    opening = next((quote for quote in _QUOTES if text.startswith(quote, start)), None)
-    if opening is None:
-        return None
+    opening = next(quote for quote in _QUOTES if text.startswith(quote, start))
     start += len(opening)
     closing = re.escape(_QUOTES[opening])
     inside = re.compile(rf"((?:\\.|[^\n\\]){{0,{_JUDGED}}}?){closing}").match(text, start)
@@ -181,7 +187,7 @@ def _quoted(text: str, start: int) -> Value | None:
 
 
 def _bare(text: str, start: int) -> Value | None:
-    found = re.compile(rf"{_BARE}{{1,{_JUDGED}}}").match(text, start)
+    found = re.compile(_BARE_START).match(text, start)
     if found is None:
         return None
     if len(found[0]) == _JUDGED:
