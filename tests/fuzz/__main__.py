@@ -10,27 +10,15 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["vaultmem", "yaml"]):
+# Tracing PyYAML too would cost most of the time, and steer the search into its scanner.
+with atheris.instrument_imports(include=["vaultmem"]):
     from tests.fuzz.targets import SEEDS
 
 TOKENS = (
-    *(
-        "---",
-        "...",
-        "{{",
-        "}}",
-        "<%",
-        "%>",
-        "[[",
-        "]]",
-        ": ",
-        "- ",
-        "? ",
-        "&x ",
-        "*x",
-        "!!",
-        "\r\n",
-    ),
+    *("---", "...", "{{", "}}", "<%", "%>", "[[", "]]", ": ", "- ", "? ", "&x ", "*x", "!!"),
+    # The fuzzer cannot see into a regular expression, so it is given the words that they look for.
+    *("password", "token", "api_key", "Bearer ", " is ", "://", "<private>", "密码", "\r\n"),
+    *("remember", "from now on", "instead of", "because", "yes", "记住", "以后", "。", "，"),
     *("\ufeff", "\u2028", "\x85", "\\ud83e", "null", "[]", "{}", "9999", "0001", "[REDACTED]"),
     *("<!-- vaultmem:begin v -->", "<!-- vaultmem:end -->", "pinned", "superseded_by", "secret"),
 )
@@ -44,6 +32,8 @@ for number, seed in enumerate(SEEDS[target]):
     (corpus / str(number)).write_bytes(seed.encode())
 escaped = ("".join(f"\\x{byte:02x}" for byte in token.encode()) for token in TOKENS)
 (corpus / "tokens").write_text("".join(f'"{token}"\n' for token in escaped))
-options = [f"-dict={corpus / 'tokens'}", "-max_len=2000", "-timeout=20", *sys.argv[2:]]
+# Short inputs run faster, and the limits have tests of their own.
+longest = max(200, *(2 * len(seed.encode()) for seed in SEEDS[target]))
+options = [f"-dict={corpus / 'tokens'}", f"-max_len={longest}", "-timeout=20", *sys.argv[2:]]
 atheris.Setup([sys.argv[0], *options, str(corpus)], target)
 atheris.Fuzz()

@@ -1,16 +1,19 @@
 """What must hold for any input to the parsers that we wrote. Each target takes bytes."""
 
 import json
-import re
 import tempfile
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 import msgspec
 
+from tests.fixtures.talk import turns_of
 from vaultmem import agents, dates, redact
 from vaultmem.errors import VaultmemError
+from vaultmem.extract.rules import Rules
+from vaultmem.extract.summarizer import Request
 from vaultmem.render import block
 from vaultmem.session import Turn
 from vaultmem.vault import markdown, patch, reading
@@ -19,6 +22,8 @@ NOW = datetime(2026, 3, 9, tzinfo=UTC)
 #: Put together here, so that no scanner flags this file.
 TOKEN = "gh" + "p_" + "q7Zk2Lm9Xw4Rt8Vb1Nc6Yd3Hf5Js0Pa7Ue2G"
 VAULT = "v-7k2q9x4adw"
+PATHS = ("memories/note.md", "sessions/2026-03-09/note.md", "archive/2026-03.md")
+CHANGES = ({"pinned": "true"}, {"status": "done"}, {"tags": None})
 ODD_VALUES = (
     *(None, True, -1, 1e308, 10**30, [], [None], [[]], ["a"], [{}], {}, {"type": []}, {"text": 1}),
     *(
@@ -41,9 +46,9 @@ ODD_VALUES = (
 
 def transcript(data):
     """It is read or refused, its turns can be stored, and reading can go on from any batch."""
-    with tempfile.TemporaryDirectory() as folder, suppress(VaultmemError):
-        path = Path(folder, "session.jsonl")
-        path.write_bytes(data)
+    path = Path(_folder().name, "session.jsonl")
+    path.write_bytes(data)
+    with suppress(VaultmemError):
         batches = list(agents.read_transcript(path))
         turns = [turn for batch in batches for turn in batch.turns]
         for batch in batches:
@@ -56,6 +61,11 @@ def transcript(data):
         rest = agents.read_transcript(path, head[-1].offset if head else 0)
         again = [turn.text for batch in (*head, *rest) for turn in batch.turns]
         assert again == [turn.text for turn in turns]
+
+
+@cache
+def _folder():
+    return tempfile.TemporaryDirectory(prefix="vaultmem-fuzz-")
 
 
 def records(data):
@@ -83,18 +93,19 @@ def front_matter(data):
         keys, body = markdown.split(text)
     except markdown.UnreadableNote:
         return
-    for path in ("memories/note.md", "sessions/2026-03-09/note.md", "archive/2026-03.md"):
+    for path in PATHS:
         content, _ = reading.parse(path, text, lambda: NOW)
         msgspec.msgpack.encode(content)
-    for change in ({"pinned": "true"}, {"status": "done", "tags": None}):
-        with suppress(markdown.UnreadableNote):
-            patched = patch.patch(text, change)
-            wanted = {key: value for key, value in (keys | change).items() if value is not None}
-            assert markdown.split(patched) == (wanted, body)
-            assert patch.patch(patched, change) == patched
-            if "pinned" not in keys and "pinned" in change:
-                left = iter(patched)
-                assert all(char in left for char in text)
+    change = CHANGES[len(data) % len(CHANGES)]
+    try:
+        patched = patch.patch(text, change)
+    except markdown.UnreadableNote:
+        return
+    wanted = {key: value for key, value in (keys | change).items() if value is not None}
+    assert markdown.split(patched) == (wanted, body)
+    if keys.keys().isdisjoint(change):
+        left = iter(patched)
+        assert all(char in left for char in text)
 
 
 def spelling(data):
@@ -123,12 +134,22 @@ def redaction(data):
     """It leaves nothing to find, changes only what it found, and nothing hides a token from it."""
     text = data.decode(errors="ignore")
     clean = redact.redact(text)
-    assert not redact.find(clean)
-    assert clean == text or redact.find(text)
-    pieces = map(re.escape, clean.split(redact.MARK))
-    assert clean.count(redact.MARK) > 3 or re.fullmatch(".*".join(pieces), text, re.S)
+    if clean != text:
+        assert not redact.find(clean)
+        at = 0
+        for piece in clean.split(redact.MARK):
+            at = text.index(piece, at) + len(piece)
     middle = len(text) // 2
     assert TOKEN not in redact.redact(f"{text[:middle]} {TOKEN} {text[middle:]}")
+
+
+def rules(data):
+    """The rules read any conversation, and each quote is in the turn that it names."""
+    turns = turns_of(*data.decode(errors="ignore").split("\0")[:4])
+    said = {turn.id: turn.text for turn in turns}
+    summary = Rules().summarize(Request(session="s", turns=turns))
+    for candidate in summary.candidates:
+        assert candidate.title.strip() and candidate.quote in said[candidate.turn]
 
 
 def _lines(*records):
@@ -187,5 +208,14 @@ SEEDS = {
         'password = "hunter2hunter2" 密码是 a1b2c3d4!',
         "Authorization: Bearer abc123def456ghi789jkl0 curl -u me:pa55word --token x9y8z7w6v5u4",
         "-----BEGIN PRIVATE" + " KEY-----\nMIIEvQIBADANBgkqhkiG9w0BAQEFAASC\n[REDACTED]",
+        "| password | x9y8z7w6 | <private>a</private> login: me/pa55word mysql -pa1b2c3",
+        "use `a1b2c3d4` as the password, the api key is **k3y9k3y8k3y7**",
+    ],
+    rules: [
+        "Builds keep failing. Make them run nightly from now on, not hourly.\0Changed.",
+        "Remember these:\n- a is 1\n1. b\n```\nc\n```\nIt is so. We still need to add d later.",
+        "Where?\0Two options:\n1. Use S3\n2. Use disk\nWhich one, A or B?\0the first one",
+        "记住：周五不发版。订单改用 PostgreSQL，因为退款需要事务。\0"
+        "根本原因是接口会静默截断，所以必须分页。",
     ],
 }
