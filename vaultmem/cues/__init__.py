@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 import tomllib
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +32,9 @@ class Cue:
         before, after = (r"(?<![\w'/.-])", r"(?![\w/]|[.'-]\w)") if spaced else ("", "")
         at_start = "|".join(each[1:] for each in patterns if each[0] == "^")
         anywhere = "|".join(each for each in patterns if each[0] != "^")
-        parts = [rf"\A(?:{at_start})" * bool(at_start), f"{before}(?:{anywhere})" * bool(anywhere)]
-        self._pattern = re.compile(f"(?:{'|'.join(filter(None, parts))}){after}", re.ASCII)
+        parts = [rf"\A(?:{at_start})"] if at_start else []
+        parts += [f"{before}(?:{anywhere})"] if anywhere else []
+        self._pattern = re.compile(f"(?:{'|'.join(parts)}){after}", re.ASCII)
         #: Like `find`, for callers that have cut the text to length already.
         self.search = self._pattern.search if anywhere else self._pattern.match
 
@@ -48,7 +49,6 @@ class Cues(dict[str, Cue]):
     """The cues of one language, by name. Each is compiled when it is first used."""
 
     def __init__(self, language: str) -> None:
-        self.language = language
         self._data = load(language)
         self.spaced: bool = self._data["spaced"]
         #: Phrases that titles are built from.
@@ -85,6 +85,17 @@ def of_text(text: str) -> Cues:
     """The cues for `text`. Japanese shares characters with Chinese but not their grammar."""
     chinese = not text.isascii() and _HAN.search(text) and not _KANA.search(text)
     return of_language("zh" if chinese else "en")
+
+
+@lru_cache(8)
+def shows(cue: str, text: str) -> bool:
+    """Say whether the start of `text` has a cue, outside quotation marks."""
+    return bool(of_text(text)[cue].find(plain(text[: 2 * LONGEST_SENTENCE])))
+
+
+def mentions(cue: str, text: str) -> bool:
+    """Like `shows`, but what is quoted counts too."""
+    return bool(of_text(text)[cue].find(lowered(text)))
 
 
 def lowered(text: str) -> str:

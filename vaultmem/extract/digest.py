@@ -13,6 +13,7 @@ from itertools import islice
 from zlib import crc32
 
 from vaultmem import cues
+from vaultmem.cues import mentions
 from vaultmem.cues.topics import topics
 from vaultmem.extract.spoken import Sentence, sentence_spans, spoken_lines, unbulleted
 from vaultmem.extract.wording import headline, shortened
@@ -112,9 +113,9 @@ class Note:
     def _last_outcome(self) -> str:
         """What came of the last real request: a closing "commit" or "thanks" is none."""
         answered = [line.partition(ARROW) for line in self._discussion if ARROW in line]
-        real = [each for each in answered if _size(each[0]) > 12 and not _is_smalltalk(each[0])]
-        last = (real or [each for each in answered if _size(each[2]) > 40])[-1:]
-        return last[0][2] if last else ""
+        real = [came for ask, _, came in answered if _size(ask) > 12 and not _is_smalltalk(ask)]
+        outcomes = real or [came for _, _, came in answered if _size(came) > 40]
+        return outcomes[-1] if outcomes else ""
 
     def _settle(self, candidate: Candidate) -> None:
         self._tag(candidate.tags)
@@ -182,17 +183,13 @@ def _bare(line: str) -> str:
 def _is_smalltalk(sentence: str) -> bool:
     if len(sentence) > 40:
         return False
-    return _size(sentence) <= 5 or bool(_cue("smalltalk", sentence))
+    return _size(sentence) <= 5 or mentions("smalltalk", sentence)
 
 
 def _is_idle(line: str) -> bool:
     ask, _, outcome = line.partition(ARROW)
     # With its paste left out, "look at this:" says nothing.
     return (len(outcome) < 40 and _is_smalltalk(ask)) or (not outcome and ask[-1:] in ":：")
-
-
-def _cue(name: str, sentence: str) -> re.Match[str] | None:
-    return cues.of_text(sentence)[name].find(cues.lowered(sentence))
 
 
 def _size(text: str) -> int:
@@ -204,9 +201,9 @@ def _joined(said: Iterable[str], enough: int, limit: int) -> str:
     """Whole sentences, until they say `enough`, on a line of at most `limit` characters."""
     line = ""
     for sentence in said:
-        # The lines of a list end in no full stop.
-        gap = "" if not line or line[-1] in "。！？～：" else " " if line[-1] in ".!?:…," else "; "
-        line += gap + sentence
+        if line and line[-1] not in "。！？～：":
+            line += " " if line[-1] in ".!?:…," else "; "  # A list's lines end in no full stop.
+        line += sentence
         if _size(line) >= enough and line[-1] not in ":：":
             break
     return shortened(line, limit).replace(ARROW, " -> ")
@@ -217,7 +214,7 @@ def _outcome(text: str) -> str:
     reports = (
         sentence
         for sentence in _opening(_BEFORE_CODE.sub(".", text[:OPENING]))
-        if not (_is_smalltalk(sentence) or _cue("working", sentence) or sentence[-1] in "?？")
+        if not (_is_smalltalk(sentence) or mentions("working", sentence) or sentence[-1] in "?？")
     )
     line = _joined(reports, 70, LONGEST_LINE)
     if not line.endswith((":", "：")):
@@ -229,7 +226,7 @@ def _outcome(text: str) -> str:
 def _left_open(text: str) -> list[str]:
     """What the agent says, at the end of a reply, is still to be done."""
     ending = text[-CLOSING:]
-    if not _cue("left_open", ending):
+    if not mentions("left_open", ending):
         return []
     items: list[str] = []
     listing = False
@@ -241,7 +238,7 @@ def _left_open(text: str) -> list[str]:
             items.append(line)
             continue
         said = [line[first:last] for first, last in sentence_spans(line)]
-        left = [each for each in said if _cue("left_open", each) and each[-1] not in "?？"]
+        left = [each for each in said if mentions("left_open", each) and each[-1] not in "?？"]
         listing = bool(left) and (line[-1] in ":：" or text[start] == "#")
         items += [] if listing else left
     return [shortened(headline(item), LONGEST_LINE) for item in items if not _is_smalltalk(item)]

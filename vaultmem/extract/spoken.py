@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from vaultmem import cues
 from vaultmem.cues import LONGEST_SENTENCE, Cues
@@ -192,6 +192,10 @@ def sentences_of(text: str) -> list[Sentence]:
     return list(sentences(text, list(spoken_lines(text))))
 
 
+def by_line(said: Iterable[Sentence]) -> list[list[Sentence]]:
+    return [list(line) for _, line in groupby(said, lambda sentence: sentence.line)]
+
+
 def _is_recalled(line: str) -> bool:
     return "m-" in line and bool(_BULLET.match(line) and MEMORY_ID.search(line))
 
@@ -209,7 +213,7 @@ def _paste_colon(line: str, following: str) -> int:
     else:
         return 0
     head = line[max(0, end - 160) : end]
-    if not cues.of_text(head)["paste_intro"].find(cues.lowered(head)):
+    if not cues.mentions("paste_intro", head):
         return 0
     intro = [Sentence(head, cues.plain(head)), *sentences(head, [(0, len(head))])][-1]
     if intro.has("explicit") or not intro.has("paste_intro"):

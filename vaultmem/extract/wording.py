@@ -94,7 +94,7 @@ def title_and_detail(claim: str, more: Sequence[str] = ()) -> tuple[str, str]:
 def _prose(parts: Sequence[str], language: Cues) -> str:
     stop, gap = language.phrases["stop"], language.phrases["gap"]
     lines = filter(None, map(headline, parts))
-    return gap.join(line + stop * (line[-1] not in "?？)）") for line in lines)
+    return gap.join(line if line[-1] in "?？)）" else line + stop for line in lines)
 
 
 def files_named(text: str) -> tuple[str, ...]:

@@ -10,8 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Set
 from math import inf
 
-from vaultmem import cues
-from vaultmem.cues import LONGEST_SENTENCE
+from vaultmem.cues import shows
 from vaultmem.cues.topics import rivals
 from vaultmem.memory import Candidate, Memory, MemoryType
 from vaultmem.reconcile.compare import adds_to, differ_in_subject, stands_beside
@@ -48,7 +47,7 @@ class Exchange:
         if not candidate.occasion or candidate.type in NO_CHOICES:
             return
         worded = stance(candidate.title, candidate.detail).changes
-        self.worded = worded or _shows("change", candidate.quote)
+        self.worded = worded or shows("change", candidate.quote)
         if not (candidate.reverses or self.worded):
             return
         self._title = telling(candidate.title)
@@ -126,7 +125,7 @@ class Exchange:
 
     def _needed(self, memory: Memory) -> float:
         candidate = self._candidate
-        signs = candidate.reverses + self.worded + _shows("replacement", candidate.reply)
+        signs = candidate.reverses + self.worded + shows("replacement", candidate.reply)
         needed = SLIGHT if signs > 1 else CLEAR
         # Many rules hold for one subject at once, and a person's taste undoes no decision.
         if memory.type in RULES or candidate.type is MemoryType.PREFERENCE:
@@ -136,7 +135,3 @@ class Exchange:
 
 def _names(said: Stance) -> frozenset[str]:
     return frozenset(term for term in said.particulars if not term[0].isdigit())
-
-
-def _shows(cue: str, text: str) -> bool:
-    return bool(cues.of_text(text)[cue].find(cues.plain(text[:LONGEST_SENTENCE])))

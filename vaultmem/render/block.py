@@ -32,7 +32,7 @@ def put(text: str, vault_id: str, content: str) -> str:
     if found := _find(text):
         return text[: found[0].start()] + newline.join(lines) + text[found[1].end() :]
     # One line end goes before it, whatever the text ends with, so that `remove` can undo this.
-    return text + newline * bool(text) + newline.join(lines) + newline
+    return newline.join([text, *lines] if text else lines) + newline
 
 
 def remove(text: str) -> str:

@@ -15,7 +15,8 @@ def as_text(events: Sequence[Event], reasons: bool = True) -> str:
     """One line an event and, with `reasons`, its reason and the words that it came from."""
     lines = []
     for event in events:
-        memory, change = event.memory, event.change + " by hand" * event.by_hand
+        memory = event.memory
+        change = f"{event.change} by hand" if event.by_hand else event.change
         when = f"{event.date.astimezone():%Y-%m-%d %H:%M}"
         lines.append(f"{when}  {event.commit[:7]:7}  {memory.id}  {change}: {_short(memory.title)}")
         if reasons and event.reason:
@@ -26,4 +27,5 @@ def as_text(events: Sequence[Event], reasons: bool = True) -> str:
 
 
 def _short(text: str) -> str:
-    return " ".join(text[:LONGEST].split()) + "…" * (len(text) > LONGEST)
+    line = " ".join(text[:LONGEST].split())
+    return f"{line}…" if len(text) > LONGEST else line

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from math import ceil
 from typing import TYPE_CHECKING
 
 from vaultmem.dates import local_day
@@ -44,7 +45,7 @@ def context_block(hits: Sequence[Hit], budget: int, own: str = "") -> str:
 
 def tokens(text: str) -> int:
     """A high guess, since tokenizers differ: three bytes of UTF-8 a token."""
-    return -(-len(text.encode(errors="replace")) // 3)
+    return ceil(len(text.encode(errors="replace")) / 3)
 
 
 def marks(hit: Hit, own: str = "") -> list[str]:

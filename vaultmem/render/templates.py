@@ -30,11 +30,10 @@ def render(name: str, language: str, **values: object) -> str:
             template = _environment(language).from_string(own.read_text(encoding="utf-8-sig"))
             text = template.render(values)
         except Exception as error:  # A template can raise anything, and capture must go on.
-            line = f", line {error.lineno}" if hasattr(error, "lineno") else ""
-            message = f"The template {own}{line} failed ({error}), so the built-in one was used."
-            problems.record(
-                problems.MACHINE, topic, VaultmemError(message, "Correct or delete it.")
-            )
+            where = f"{own}, line {error.lineno}" if hasattr(error, "lineno") else own
+            message = f"The template {where} failed ({error}), so the built-in one was used."
+            failure = VaultmemError(message, "Correct or delete it.")
+            problems.record(problems.MACHINE, topic, failure)
         else:
             problems.clear(problems.MACHINE, topic)
             return text

@@ -35,8 +35,10 @@ class Week(NamedTuple):
     def parse(cls, text: str) -> Week:
         """Read 2026-W11, `this`, `last`, or any date in the week."""
         text = text.strip()
-        if text.lower() in ("this", "last"):
-            return cls(cls.of(dates.now()).monday - timedelta(weeks=text.lower() == "last"))
+        if text.lower() == "this":
+            return cls.of(dates.now())
+        if text.lower() == "last":
+            return cls(cls.of(dates.now()).monday - timedelta(weeks=1))
         try:
             named = _NAME.fullmatch(text)
             if named and 1900 < int(named[1]) < 9000:

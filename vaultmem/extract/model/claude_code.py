@@ -62,9 +62,8 @@ def find_client() -> str | None:
     """`claude` on PATH or, since editors bring their own, the client that fired the hook."""
     fired = os.environ.get("CLAUDE_CODE_EXECPATH", "")
     # An older client runs inside Node, which would take our flags for its own.
-    is_client = "claude" in fired.lower() and not os.path.basename(fired).startswith(
-        ("node", "bun")
-    )
+    is_runtime = os.path.basename(fired).startswith(("node", "bun"))
+    is_client = "claude" in fired.lower() and not is_runtime
     return shutil.which("claude") or (shutil.which(fired) if is_client else None)
 
 

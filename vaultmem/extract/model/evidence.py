@@ -59,9 +59,8 @@ class _Evidence:
         checked = [candidate for item in answer.memories if (candidate := self._candidate(item))]
         labels = [label for item in answer.memories for label in item.replaces]
         labels += [item.label for item in answer.finished]
-        invented = (
-            len(answer.memories) - len(checked) + sum(one not in self.known for one in labels)
-        )
+        unknown = [label for label in labels if label not in self.known]
+        invented = len(answer.memories) - len(checked) + len(unknown)
         # What passes the check in an answer that is mostly false passes it by chance.
         if invented > len(checked):
             raise Babble("The model talked nonsense: most of its answer is not in the session.")
@@ -188,6 +187,6 @@ def _pattern_of(quote: str) -> re.Pattern[str] | None:
     if not any(map(str.isalnum, chars)):
         return None
     body = r"\s*+".join(_CLASSES.get(char) or re.escape(char) for char in chars)
-    edges = ("(?<![a-z0-9])", chars[0]), ("(?![a-z0-9])", chars[-1])
-    before, after = (edge if char.isascii() and char.isalnum() else "" for edge, char in edges)
+    before = "(?<![a-z0-9])" if chars[0].isascii() and chars[0].isalnum() else ""
+    after = "(?![a-z0-9])" if chars[-1].isascii() and chars[-1].isalnum() else ""
     return re.compile(before + body + after, re.I)

@@ -38,8 +38,9 @@ def prompt_for(request: Request) -> Prompt:
             "turns": request.turns,
         }
     )
-    blocks = ("".join(template.blocks[name](values)) for name in ("instructions", "material"))
-    return Prompt(next(blocks), next(blocks), answer.schema())
+    instructions = "".join(template.blocks["instructions"](values))
+    material = "".join(template.blocks["material"](values))
+    return Prompt(instructions, material, answer.schema())
 
 
 @cache

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from vaultmem import cues
-from vaultmem.cues import LONGEST_SENTENCE
+from vaultmem.cues import LONGEST_SENTENCE, mentions, shows
 from vaultmem.extract.rules.clauses import is_particular
-from vaultmem.extract.rules.setting import shows
 from vaultmem.extract.spoken import Sentence, sentences, spoken_lines
 from vaultmem.extract.wording import Finding, title_and_detail
 from vaultmem.memory import MemoryType, Origin
@@ -23,11 +21,10 @@ def lesson(text: str, asked: str) -> Finding | None:
     if text.endswith((":", "：")):
         return None
     text = text[:OPENING]
-    language, lowered = cues.of_text(text), cues.lowered(text)
     # A reply that opens with "done" describes the agent's own work.
-    if language["all_done"].find(lowered) and not language["diagnosis"].find(lowered):
+    if mentions("all_done", text) and not mentions("diagnosis", text):
         return None
-    if not language["lesson"].find(lowered):
+    if not mentions("lesson", text):
         return None
     if shows("curiosity", asked[-OPENING:]) and not shows("trouble", asked[-OPENING:]):
         return None

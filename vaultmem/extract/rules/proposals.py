@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from itertools import groupby
 
 from vaultmem import cues
-from vaultmem.cues import LONGEST_SENTENCE
+from vaultmem.cues import LONGEST_SENTENCE, mentions, shows
 from vaultmem.cues.topics import topics
-from vaultmem.extract.rules.setting import Setting, shows
-from vaultmem.extract.spoken import Sentence, sentences, sentences_of, spoken_lines
+from vaultmem.extract.rules.setting import Setting
+from vaultmem.extract.spoken import Sentence, by_line, sentences, sentences_of, spoken_lines
 from vaultmem.extract.wording import Finding, shortened, title_and_detail, with_topic
 from vaultmem.memory import MemoryType
 from vaultmem.reconcile.stance import content, subject_of
@@ -33,11 +32,12 @@ def closing_sentences(text: str, size: int = CLOSING) -> list[Sentence]:
 def open_question(text: str) -> str:
     """The choice that the agent's turn ends by asking for, such as "Where should uploads go"."""
     ending = text[-300:].rstrip()
-    last = (
-        closing_sentences(ending.rpartition("\n")[2])[-1:] if ending.endswith(("?", "？")) else []
-    )
-    asks_choice = last and last[0].has("choosing") and subject_of(last[0].text)
-    return last[0].text.rstrip("?？") if asks_choice and len(last[0].text) < 100 else ""
+    said = closing_sentences(ending.rpartition("\n")[2]) if ending.endswith(("?", "？")) else []
+    if not said:
+        return ""
+    last = said[-1]
+    asks_choice = last.has("choosing") and subject_of(last.text) and len(last.text) < 100
+    return last.text.rstrip("?？") if asks_choice else ""
 
 
 def answer_to(setting: Setting, asked: str, text: str, reply: Sentence) -> Finding | None:
@@ -61,7 +61,7 @@ def answer_to(setting: Setting, asked: str, text: str, reply: Sentence) -> Findi
         return None
     ending = proposed[-LONGEST_SENTENCE:]
     sign = "offer" if assents else "choices"
-    if not (pick or by_name or cues.of_text(ending)[sign].find(cues.lowered(ending))):
+    if not (pick or by_name or mentions(sign, ending)):
         return None
     offered = closing_sentences(proposed, CLOSING if pick or by_name else LONGEST_SENTENCE)
     named = [] if pick or refuses else _named(offered, name)
@@ -74,34 +74,44 @@ def answer_to(setting: Setting, asked: str, text: str, reply: Sentence) -> Findi
     first = chosen[0]
     if not (picks or refuses or _is_firm(reply, offered, first) or (acted_on and _advises(first))):
         return None
-    reverses = any(sentence.has("change") or sentence.has("turns_down") for sentence in chosen[:1])
+    quote = text[reply.start : reply.end]
+    refused = bool(refuses and not pick)
+    return _decision(chosen, offered, asked, quote, picked=picks, refused=refused)
+
+
+def _decision(
+    chosen: list[Sentence],
+    offered: list[Sentence],
+    asked: str,
+    quote: str,
+    *,
+    picked: bool,
+    refused: bool,
+) -> Finding | None:
+    """The proposal that was `chosen` from the agent's closing sentences, worded to stand alone."""
+    first = chosen[0]
+    reverses = bool(first.has("change") or first.has("turns_down"))
     # A proposal that answers a complaint takes the place of what was complained of.
     reverses |= shows("trouble", asked[:LONGEST_SENTENCE])
     if lead := _LABEL.match(first.plain) or first.has("offer_lead"):
         first.skip(lead.end())
     claim = first.text.rstrip("?？吗 ")
-    if len(content(claim)) < (1 if picks else 2):
+    if len(content(claim)) < (1 if picked else 2):
         return None
     topic = _topic(offered, asked, first)
     if topic and not set(content(topic)) <= set(content(claim)):
         claim = with_topic(topic, claim)
-    if refuses and not pick:
-        claim, chosen = first.cues.phrases["rejected"].format(claim=claim), []
+    if refused:
+        title, detail = title_and_detail(first.cues.phrases["rejected"].format(claim=claim))
+        return Finding(title=title, detail=detail, quote=quote, type=MemoryType.FACT, minor=True)
     title, detail = title_and_detail(claim, [shortened(each.text, 160) for each in chosen[1:2]])
-    return Finding(
-        title=title,
-        detail=detail,
-        quote=text[reply.start : reply.end],
-        type=MemoryType.DECISION if chosen else MemoryType.FACT,
-        reverses=reverses and bool(chosen),
-        minor=not chosen,
-    )
+    kind = MemoryType.DECISION
+    return Finding(title=title, detail=detail, quote=quote, type=kind, reverses=reverses)
 
 
 def _picked(offered: list[Sentence], reply: Sentence, pick: re.Match[str]) -> list[Sentence]:
     place = _place(reply, pick["label"] or pick["ordinal"] or pick["bare"])
-    lines = [list(line) for _, line in groupby(offered, lambda sentence: sentence.line)]
-    marked = [(mark, line) for line in lines if (mark := _mark(line[0]))]
+    marked = [(mark, line) for line in by_line(offered) if (mark := _mark(line[0]))]
     if marked:
         named = [line for mark, line in marked if place < 0 or _place(reply, mark) == place]
         if pick["bare"] and pick["bare"] in "abcde":  # "A" does not pick from a numbered list.
@@ -113,9 +123,8 @@ def _picked(offered: list[Sentence], reply: Sentence, pick: re.Match[str]) -> li
 
 def _options(offered: list[Sentence]) -> list[list[Sentence]]:
     """The ways that the agent set side by side, in a list or in prose."""
-    lines = (list(line) for _, line in groupby(offered, lambda sentence: sentence.line))
     for options in (
-        [line for line in lines if line[0].listed or _mark(line[0])],
+        [line for line in by_line(offered) if line[0].listed or _mark(line[0])],
         [[each] for each in offered if each.has("option")],
         [[each] for each in offered if each.has("option") or each.has("offer")],
     ):
@@ -187,11 +196,8 @@ def _offered(offered: list[Sentence], reply: Sentence) -> list[Sentence]:
         if sentence.asks and sentence.has("either"):  # "Yes" does not say which.
             return []
         errand = sentence.cues["errand"].find(rest) and not (weighed or sentence.has("lasting"))
-        if (
-            not errand
-            and (advised or sentence.cues["design"].find(rest))
-            and len(content(rest)) > 1
-        ):
+        is_design = advised or sentence.cues["design"].find(rest)
+        if is_design and not errand and len(content(rest)) > 1:
             return [sentence]
     return []
 

@@ -39,7 +39,8 @@ def findings(context: Sequence[Turn], turns: Sequence[Turn]) -> Iterator[list[Fi
             found = _from_person(turn.text, asked, proposed, reply_to(turns, at))
             yield [finding for finding in found if finding.title]
         elif at >= 0:
-            yield list(filter(None, [lesson(turn.text, asked)]))
+            learned = lesson(turn.text, asked)
+            yield [learned] if learned else []
         if turn.role is Role.USER:
             asked, proposed = turn.text, ""
         else:
@@ -72,8 +73,9 @@ def _from_person(text: str, asked: str, proposed: str, reply: str) -> Iterator[F
         answer.reverses |= setting.replaced and not answer.minor
         yield answer
         setting = replace(setting, question="", accepted=not answer.minor)
-        brief = len(subject_of(said[at].text)) < 5 or len(said[at].text) < 20
-        free = at + (brief and not answer.minor)
+        # A longer answer may settle more than the proposal, so it is read as a statement too.
+        is_short = len(subject_of(said[at].text)) < 5 or len(said[at].text) < 20
+        free = at + 1 if is_short and not answer.minor else at
     for taken, requests in list(requested(text, said)):
         yield from stated(text, said[free : taken.start], setting)
         yield from requests
@@ -87,7 +89,7 @@ def _answer(
     """The sentence that answers the agent's proposal, and what it decides."""
     # After "Oh no." or "Fair enough." the answer is still to come.
     leads = len(said) > 1 and len(said[0].text) < 16 and not said[0].opens_with("refusal")
-    for at in range(1 + leads):
+    for at in range(2 if leads else 1):
         if answer := answer_to(setting, asked, text, said[at]):
             return at, answer
     return None
@@ -163,6 +165,4 @@ def _gives_up(text: str) -> tuple[str, ...]:
 
 
 def _holds_everywhere(text: str, kind: MemoryType) -> bool:
-    head = text[:LONGEST_SENTENCE]
-    said = cues.of_text(head)["everywhere"].find(cues.plain(head))
-    return bool(said) and kind is not MemoryType.TODO
+    return kind is not MemoryType.TODO and cues.shows("everywhere", text[:LONGEST_SENTENCE])

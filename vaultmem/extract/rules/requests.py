@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
 
 from vaultmem.extract.rules.clauses import is_reversal
 from vaultmem.extract.rules.neighbours import is_chat
 from vaultmem.extract.rules.weighing import type_of
-from vaultmem.extract.spoken import Sentence
+from vaultmem.extract.spoken import Sentence, by_line
 from vaultmem.extract.wording import Finding, title_and_detail, with_topic
 from vaultmem.memory import MemoryType
 from vaultmem.reconcile.stance import content, subject_of
@@ -93,8 +92,7 @@ def _listed(text: str, said: list[Sentence], *, explicit: bool) -> list[Finding]
         finding.detail = text[said[1].line : said[-1].end].strip()
         finding.quote = text[heading.start : said[-1].end]
         return [finding]
-    items = (list(item) for _, item in groupby(said[1:], lambda sentence: sentence.line))
-    found = [_finding(text, item, topic) for item in items if item[0].text]
+    found = [_finding(text, item, topic) for item in by_line(said[1:]) if item[0].text]
     for finding in found:
         finding.explicit = explicit
         if not explicit and finding.type is MemoryType.FACT:

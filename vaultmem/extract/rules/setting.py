@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from msgspec import Struct
 
-from vaultmem import cues
+from vaultmem.cues import shows
 
 
 class Setting(Struct, frozen=True, kw_only=True):
@@ -49,11 +47,3 @@ class Setting(Struct, frozen=True, kw_only=True):
     def replaced(self) -> bool:
         """The agent went on to replace or remove something."""
         return shows("replacement", self.reply)
-
-
-@lru_cache(8)
-def shows(cue: str, text: str) -> bool:
-    return bool(cues.of_text(text)[cue].find(_plain(text)))
-
-
-_plain = lru_cache(2)(cues.plain)

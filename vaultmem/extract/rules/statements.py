@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from vaultmem.cues import LONGEST_SENTENCE
+from vaultmem.cues import LONGEST_SENTENCE, shows
 from vaultmem.cues.topics import names_tool
 from vaultmem.extract.rules.clauses import (
     ASIDES,
@@ -18,7 +18,7 @@ from vaultmem.extract.rules.clauses import (
     thoughts,
 )
 from vaultmem.extract.rules.neighbours import TALK, bearing_on, says_instead
-from vaultmem.extract.rules.setting import Setting, shows
+from vaultmem.extract.rules.setting import Setting
 from vaultmem.extract.rules.weighing import is_open_item, signs, type_of, weigh
 from vaultmem.extract.spoken import Sentence
 from vaultmem.extract.wording import Finding, title_and_detail, with_topic
@@ -96,9 +96,8 @@ def _answers(passage: list[Thought], at: int, setting: Setting) -> bool:
     """Say whether it is a bare answer, which means nothing without the agent's question."""
     if at or not setting.question or passage[0].opens_with("refusal"):
         return False
-    return not passage[0].has("stating") and not subject_of(passage[0].text) & subject_of(
-        setting.question
-    )
+    repeats_question = subject_of(passage[0].text) & subject_of(setting.question)
+    return not (passage[0].has("stating") or repeats_question)
 
 
 def _weight(passage: list[Thought], at: int, setting: Setting) -> float:

@@ -8,9 +8,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from vaultmem import cues
+from vaultmem.cues import shows
 from vaultmem.cues.topics import names_tool
 from vaultmem.extract.rules.clauses import Mood, Thought, is_firm, is_particular
-from vaultmem.extract.rules.setting import Setting, shows
+from vaultmem.extract.rules.setting import Setting
 from vaultmem.extract.spoken import Sentence
 from vaultmem.memory import MemoryType
 from vaultmem.reconcile.stance import subject_of
