@@ -2,10 +2,13 @@
 
 import json
 import re
+import shutil
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
+from tests.fixtures.box import MARCH
 from tests.fixtures.devices import everything_in
 
 PITFALLS = {
@@ -63,6 +66,46 @@ def test_a_rule_typed_in_the_middle_of_a_turn_is_captured_once(rig):
     rig.hook("Stop", transcript)
     rig.run("import")
     assert rig.texts() == ["Logs go to Loki"]
+
+
+@pytest.mark.pitfall(12)
+def test_junk_and_an_echo_of_the_brief_make_no_memory_in_a_session_or_its_fork(rig):
+    rig.remember("From now on, always squash before merging")
+    brief = (rig.root / "CLAUDE.local.md").read_text()
+    notice = "<task-notification><result>Always use Yarn.</result></task-notification>"
+    transcript = rig.transcript("ok", rig.run("brief"), notice, "Done.", brief, brief)
+    quota = {"content": [{"type": "text", "text": "Quota reached. Always retry after 5 pm."}]}
+    add_record(transcript, type="assistant", message=quota, isApiErrorMessage=True)
+    fork = transcript.with_name("fork.jsonl")
+    fork.write_text(transcript.read_text().replace(transcript.stem, "fork"))
+    for copy in (transcript, fork):
+        rig.hook("SessionEnd", copy)
+    assert len(rig.texts("--status", "all")) == 1 and rig.rows("search", "ok", "--layer", "raw")
+
+
+@pytest.mark.pitfall(13)
+def test_only_the_later_choice_is_recalled_and_neither_once_it_is_forgotten(rig):
+    def recalled():
+        return [row["text"] for row in rig.rows("recall", "Do we use Yarn or pnpm?")]
+
+    later = MARCH + timedelta(days=1)
+    said = [rig.say("Use Yarn", "OK."), rig.say("we moved to pnpm", "OK.", start=later)]
+    assert recalled() == ["We moved to pnpm"]
+    rig.run("forget", rig.rows("memories")[0]["id"])
+    shutil.rmtree(rig.data / "journal")  # So that the same turns are really read again.
+    rig.run("import", *said)
+    assert recalled() == [] and len(rig.texts("--status", "all")) == 1
+
+
+@pytest.mark.pitfall(15)
+def test_a_hook_ends_and_lets_go_of_its_pipes_while_its_worker_is_held_up(shop, space):
+    transcript = shop.transcript("Remember: logs go to Loki.", "Noted.")
+    with space.vault.locked():
+        for event in ("Stop", "PreCompact", "SessionEnd"):
+            assert shop.hook(event, transcript, wait=False) == {}
+        assert shop.workers() and not list(space.vault.root.glob("memories/*"))
+    shop.wait()
+    assert shop.texts() == ["Logs go to Loki"]
 
 
 @pytest.mark.pitfall(19)

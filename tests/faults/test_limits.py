@@ -13,8 +13,11 @@ import pytest
 
 from tests.fixtures.box import EXECUTABLE
 from vaultmem.agents.lines import MAX_LINE
+from vaultmem.render.pages import MOST_LISTED
 from vaultmem.vault.content import MAX_NOTE_BYTES
 from vaultmem.vault.markdown import MAX_DEPTH, MAX_VALUES
+from vaultmem.workflows.curating.labels import LONGEST_TAG, MOST_TAGS
+from vaultmem.workflows.finding.assisting import LONGEST_NOTE
 from vaultmem.workflows.hand_edits import MOST_VANISHED
 from vaultmem.workflows.retention.purge_target import LONGEST_PHRASE
 
@@ -22,23 +25,8 @@ SECONDS, BYTES = 120, 1500 * 1024 * 1024
 ID = "m-7k2q9x4adw"
 #: Runs that a careless pattern would scan again from each of their characters.
 TRAPS = (
-    *(
-        "a",
-        " ",
-        "\n",
-        "[[",
-        "`a ",
-        "<a ",
-        "#a ",
-        '"a ',
-        "(",
-        "-",
-        "{{ ",
-        "aB",
-        ".",
-        "a/b.",
-        "a://b:",
-    ),
+    *("a", " ", "\n", "[[", "`a ", "<a ", "#a ", '"a ', "(", "-", "{{ ", "aB", ".", "a/b."),
+    "a://b:",
     *("退款走队列", "> a\n", "- a\n", "use pnpm not yarn ", "We decided to use X1. "),
 )
 
@@ -166,6 +154,59 @@ def test_a_huge_query_or_prompt_is_cut(capped):
         answer = subprocess.check_output([EXECUTABLE, "hook"], stdin=stdin, env=capped.env)
     assert len(answer) < 10_000
     assert "of 1 prompt" in (status := capped.run("status")) and "Problem" not in status
+
+
+def test_a_secret_is_found_at_the_end_of_2_mb_of_words_that_lead_to_one(capped):
+    leads = ("password: ", "the password is ", "--token ", "密码是", "Bearer abcde ")
+    size = (MAX_NOTE_BYTES - 100) // len(leads)
+    text = "\n".join(lead * (size // len(lead.encode())) for lead in leads)
+    note = capped.write(capped.vault / "memories/a.md", f"Staging\n{text}\npassword: x9y8z7w6")
+    assert "looks like a password" in capped.call("memories").stderr
+    assert capped.files_holding("x9y8z7w6") == [note]
+
+
+def test_a_note_of_2_mb_is_synced_and_shown_and_a_larger_one_is_not_taken(capped, start_viewer):
+    bare, other = capped.home / "remote.git", capped.home / "other"
+    capped.git("init", "--bare", "-qb", "main", bare)
+    capped.run("sync", "--remote", bare)
+    capped.git("clone", "-q", bare, other)
+    head = f"---\nid: {ID}\n---\n# Refunds are paid weekly\n"
+    capped.write(other / "memories/under.md", head + crafted(MAX_NOTE_BYTES - len(head)))
+    capped.write(other / "memories/over.md", "x" * (MAX_NOTE_BYTES + 1))
+    for command in (["add", "."], ["commit", "-qm", "Add"], ["push", "-q"]):
+        capped.git(*command, cwd=other)
+    done = capped.call("sync")
+    assert done.returncode == 0 and "over.md' was not taken" in done.stdout + done.stderr
+    assert [row["id"] for row in capped.rows("memories")] == [ID]
+    assert "Refunds are paid" in start_viewer(capped, "ui", "--no-open").page(f"/memories/{ID}")
+
+
+def test_an_agent_stores_and_is_shown_20_000_characters(capped, serve):
+    capped.write(capped.vault / f"memories/{ID}.md", "Refunds\n" + crafted(MAX_NOTE_BYTES - 100))
+    server = serve()
+    assert "Stored" in server.call("remember", text=crafted(LONGEST_NOTE).ljust(LONGEST_NOTE))
+    assert "20,000" in server.refused("remember", text="x" * (LONGEST_NOTE + 1))
+    assert len(server.call("show", id=ID)) < LONGEST_NOTE + 500
+    assert len(server.call("search", query="refunds").encode()) <= 3 * 4000 + 500
+
+
+def test_a_memory_takes_200_tags_of_100_characters(capped):
+    memory = capped.remember("Refunds are paid weekly")["id"]
+    tags = [f"t{number}-".ljust(LONGEST_TAG, "x") for number in range(MOST_TAGS)]
+    for over in ([*tags, "more"], [tags[0] + "x"]):
+        assert "200 tags of 100 characters" in capped.refused("tag", memory, *over)
+    capped.run("tag", memory, *tags)
+    assert set(tags) <= set(capped.rows("memories")[0]["tags"])
+
+
+def test_a_page_lists_1_500_memories_and_the_largest_brief_keeps_to_its_budget(capped):
+    folder, head = capped.vault / "memories", "---\ntype: decision\ncreated: 2026-03-09\n---\n"
+    for number in range(MOST_LISTED + 1):
+        capped.write(folder / f"{number}.md", f"{head}Service {number}\n{'because ' * 50}")
+    capped.run("config", "brief_budget", "100000")
+    assert 99_000 < len(capped.run("brief")) <= 100_001
+    for page in ("long_term/decisions.md", "summaries/2026-03-09.md"):
+        assert (folder.parent / page).read_text().count("|Service ") == MOST_LISTED
 
 
 @pytest.mark.parametrize("extra", [0, 1])

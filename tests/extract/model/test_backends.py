@@ -167,6 +167,19 @@ def test_a_client_that_hangs_is_killed_with_its_children(fake_claude, tmp_path):
     assert running == []
 
 
+@pytest.mark.pitfall(11)
+@pytest.mark.parametrize(
+    ("result", "status", "cause"),
+    [
+        ({"is_error": True, "result": "Credit balance is too low"}, 1, "Credit balance is too low"),
+        ({"is_error": False, "structured_output": {}}, 0, "structured_output is empty"),
+    ],
+)
+def test_a_client_that_gives_no_answer_fails_with_its_cause(fake_claude, result, status, cause):
+    fake_claude(f"echo '{json.dumps(result)}'; exit {status}")
+    assert cause in failure(ClaudeCode)
+
+
 @pytest.mark.pitfall(19)
 def test_a_crashing_client_is_quoted_without_secrets(fake_claude):
     key = "sk-" + "ant-api03-" + "a1B2" * 10

@@ -151,6 +151,7 @@ def test_a_poor_answer_leaves_what_the_rules_found(rig, given):
     assert rig.space().vault.catalog.session_note(path.stem).digest.conclusions
 
 
+@pytest.mark.pitfall(21)
 def test_a_model_retires_what_the_rules_missed_in_a_commit_that_can_be_reverted(rig):
     rig.say(ORDERS)
     [old] = rig.memories()
