@@ -49,6 +49,12 @@ def load(project: Project, agent: str) -> Start | None:
     return _read(_path(project.id, project.root, agent))
 
 
+def ask_for(project: Project, agent: str) -> None:
+    """Leave a start that is out of date, since the worker keeps up only those that exist."""
+    empty = {"brief": "", "recap": "", "ids": [], "chars": 0, "vault_ids": [], "witnesses": {}}
+    Start(empty | {"root": project.root, "agent": agent, "basis": []}).save(project.id)
+
+
 def every(project_id: str) -> list[Start]:
     """One for each work tree and agent that has started a session."""
     starts = map(_read, list_folder(places.state(project_id, "starts"), ".json"))

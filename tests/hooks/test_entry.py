@@ -90,6 +90,23 @@ def test_the_usual_path_needs_only_the_lightest_standard_library(shop, event):
     assert ("Loki" in done.stdout) if event == "SessionStart" else done.stdout == ""
 
 
+def test_a_first_brief_that_misses_its_deadline_is_ready_for_the_next_session(shop):
+    shop.init("--agent", "codex").remember("Logs go to Loki")
+    code = "from vaultmem.hooks import entry, start; start.DEADLINE = 0; "
+    code += "start._prepare = lambda *_: __import__('time').sleep(60); "
+    code += "entry.main(['--agent', 'codex'])"
+    event = json.dumps({"hook_event_name": "SessionStart", "session_id": "s"})
+
+    def start_slowly():
+        argv = [sys.executable, "-c", code]
+        answer = subprocess.check_output(argv, input=event, env=shop.env, text=True)
+        shop.wait()
+        return answer
+
+    assert start_slowly() == ""
+    assert "Loki" in start_slowly()
+
+
 @pytest.mark.pitfall(15)
 @pytest.mark.parametrize("event", EVENTS)
 def test_a_home_that_cannot_be_written_fails_no_session(shop, event):

@@ -27,7 +27,10 @@ def on_start(
         try:
             start = within(DEADLINE, lambda: _prepare(project, values, agent))
         except TimeoutError:  # The worker, which starts next, finishes it.
-            start = start if start and start.basis == ready.basis(project, values) else None
+            if not start:
+                ready.ask_for(project, agent)
+            elif start.basis != ready.basis(project, values):
+                start = None
         except Exception as error:
             problems.record(project.id, "brief", explain(error, "The brief is out of date."))
     failures = problems.current(project.id, *(start.vault_ids if start else ()))
