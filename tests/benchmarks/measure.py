@@ -16,11 +16,12 @@ BARE = [sys.executable, "-c", "import json"]
 LIBRARIES = [sys.executable, "-W", "ignore", "-c", "import click, numpy, whoosh.index"]
 
 #: A child's peak memory starts from its parent's, so a small process stands in between.
-_PEAK = """import os, sys
+_PEAK = """import os, sys, time
+start = time.perf_counter()
 null = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
 child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=null)
 _, status, usage = os.wait4(child, 0)
-print(usage.ru_utime + usage.ru_stime)
+print(time.perf_counter() - start)
 print(usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 sys.exit(os.waitstatus_to_exitcode(status))"""
 
@@ -86,7 +87,7 @@ def payload(box, event, transcript=None, **fields):
 
 
 def peak(box, *args, stdin=""):
-    """Processor seconds, those of its git included, and peak megabytes of one command."""
+    """Seconds and peak megabytes of one command."""
     argv = [sys.executable, "-S", "-c", _PEAK, EXECUTABLE, *map(str, args)]
     done = subprocess.run(
         argv, input=stdin, cwd=box.root, env=box.env, capture_output=True, text=True

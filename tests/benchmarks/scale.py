@@ -1,10 +1,11 @@
 """Every command, hook, MCP tool and page at 100, 10,000 and 100,000 notes, with peak memory.
 
-Commands are in processor time, and the rest in clock time.
+python -m tests.benchmarks.scale [LANGUAGE [SIZE...]]
 """
 
 import sys
-from datetime import UTC, datetime, timedelta
+import time
+from datetime import UTC, date, datetime, timedelta
 from statistics import median
 from urllib.parse import quote
 
@@ -16,130 +17,155 @@ from tests.fixtures.viewer import Viewer
 
 SIZES = (100, 10_000, 100_000)
 #: How much more ten times the notes may cost.
-MOST_GROWTH = {"`reindex`": 12, "`purge ID`": 12}
-USUAL_GROWTH = 8
+REBUILD_GROWTH, USUAL_GROWTH = 12, 8
 RUNS = 3
+DAY = date.today() - timedelta(days=200)
+PLAIN = (
+    *("--version", "init", "status", "doctor", "config", "path", "models pull", "capture"),
+    *("pause", "resume", "list", "brief", "memories", "history", "report", "review", "export"),
+    *("prune", "collection list"),
+)
+EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "PreCompact", "SessionEnd")
+FURTHER_PAGES = ("/memories/{id}/changes", "/memories/{id}/edit", "/days/{day}", "/sessions/{one}")
 
 
-def commands(box, language, ids):
-    """Yields a name and, for each run, its arguments."""
-    queries, day = (
-        corpus.queries(language, RUNS),
-        f"{datetime.now() - timedelta(days=200):%Y-%m-%d}",
-    )
-    texts = [title for _, title, _, _ in corpus.notes(language, RUNS, seed=7)]
-    now = datetime.now(UTC)
-    sessions = [
-        corpus.write_session(box.home / f"{n}.jsonl", box.root, now, 1e5, n) for n in range(RUNS)
-    ]
-    box.git("init", "-q", "--bare", box.home / "remote.git", cwd=box.home)
-    for name in (
-        "--version",
-        "init",
-        "status",
-        "config",
-        "path",
-        "capture",
-        "list",
-        "brief",
-        "memories",
-        "history",
-        "report",
-        "review",
-        "export",
-        "prune",
-        "collection list",
-    ):
-        yield name, [name.split()] * RUNS
-    yield "memories --as-of DATE", [["memories", "--as-of", day]] * RUNS
-    yield "diff DATE", [["diff", day]] * RUNS
-    for name in ("search", "recall"):
-        yield f"{name} TEXT", [[name, query] for query in queries]
-    yield "remember TEXT", [["remember", text] for text in texts]
-    yield "import PATH", [["import", path] for path in sessions]
-    for name in ("show", "history", "pin", "forget", "restore"):
-        yield f"{name} ID", [[name, one] for one in ids[:RUNS]]
-    yield "tag ID TAG", [["tag", one, "checked"] for one in ids[:RUNS]]
-    yield "doctor", [["doctor"]]
-    yield "reindex", [["reindex"]]
+class Trial:
+    """One vault. `found` holds the median seconds and the peak megabytes of each thing tried."""
+
+    def __init__(self, box, language):
+        self.box, self.language, self.found = box, language, {}
+        self.queries = corpus.queries(language, 9, seed=3)
+        self.unused = (path.stem[-12:] for path in sorted((box.vault / "memories").iterdir()))
+        self.transcript = box.transcript("Why is the cart slow?", "It loads each product twice.")
+
+    def ids(self):
+        return [next(self.unused) for _ in range(RUNS)]
+
+    def texts(self, seed):
+        return [title for _, title, _, _ in corpus.notes(self.language, RUNS, seed)]
+
+    def command(self, name, *values):
+        """One run for each value, which stands for the first word in capitals."""
+        words, results = name.split(), []
+        blank = next((word for word in words if word.isupper()), None)
+        for value in values or range(RUNS):
+            results.append(measure.peak(self.box, *(value if w == blank else w for w in words)))
+            self.box.wait(3600)
+        times, sizes = zip(*results, strict=True)
+        self.found[f"`{name}`"] = median(times), max(sizes)
+
+    def served(self, name, process, work, inputs):
+        taken = median(seconds(lambda value=value: work(value)) for value in inputs)
+        self.found[name] = taken, measure.resident(process.pid)
+
+    def commands(self):
+        box, ids, now = self.box, self.ids(), datetime.now(UTC)
+        for name in PLAIN:
+            self.command(name)
+        for name in ("memories --as-of DATE", "diff DATE"):
+            self.command(name, *[DAY] * RUNS)
+        for name in ("search TEXT", "recall TEXT"):
+            self.command(name, *self.queries[:RUNS])
+        self.command("remember TEXT", *self.texts(seed=7))
+        paths = [box.home / f"session-{n}.jsonl" for n in range(RUNS)]
+        for seed, path in enumerate(paths):
+            corpus.write_session(path, box.root, now, 1e5, seed)
+        self.command("import PATH", *paths)
+        box.env["EDITOR"] = """sh -c 'echo Checked. >> "$0"'"""
+        for name in ("show", "history", "pin", "edit", "forget", "restore"):
+            self.command(f"{name} ID", *ids)
+        self.command("tag ID checked", *ids)
+        self.command("reindex", None)
+
+    def hooks(self):
+        box, used = self.box, {"tool_name": "Read", "tool_input": {"file_path": "a.py"}}
+        for event in EVENTS:
+            runs = [used | {"prompt": query} for query in self.queries[:RUNS]]
+            taken = median(measure.hook(box, event, self.transcript, **run) for run in runs)
+            payload = measure.payload(box, event, self.transcript, **runs[0])
+            self.found[f"{event} hook"] = taken, measure.peak(box, "hook", stdin=payload)[1]
+            box.wait(3600)
+
+    def tools(self):
+        start = time.perf_counter()
+        server = Server(self.box)
+        server.call("search", query="warm up")
+        taken = time.perf_counter() - start
+        self.found["`mcp`, to its first answer"] = taken, measure.resident(server.process.pid)
+        ids = [{"id": one} for one in self.ids()]
+        calls = {
+            "search": [{"query": query} for query in self.queries],
+            "recall": [{"prompt": query} for query in self.queries],
+            "show": ids,
+            "history": ids,
+            "sessions": [{}] * RUNS,
+            "remember": [{"text": text} for text in self.texts(seed=8)],
+            "forget": ids,
+        }
+        for tool, runs in calls.items():
+            self.served(
+                f"MCP `{tool}`", server.process, lambda run, t=tool: server.call(t, **run), runs
+            )
+        prompts = corpus.queries(self.language, 9, seed=4)
+        taken = median(measure.hook(self.box, "UserPromptSubmit", prompt=one) for one in prompts)
+        self.found["UserPromptSubmit hook, server up"] = taken, measure.resident(server.process.pid)
+        server.close()
+
+    def pages(self):
+        start, ids = time.perf_counter(), self.ids()
+        viewer = Viewer(self.box, "ui", "--no-open")
+        viewer.page("/")
+        taken = time.perf_counter() - start
+        self.found["`ui`, to its first page"] = taken, measure.resident(viewer.process.pid)
+        values = {"id": ids[0], "day": DAY, "one": self.transcript.stem}
+        for page in (*PAGES, *FURTHER_PAGES):
+            paths = [page.format(query=quote(query), **values) for query in self.queries]
+            self.served(f"Page `{page}`", viewer.process, viewer.page, paths)
+
+        def pin(memory_id):
+            assert viewer.ask(f"/memories/{memory_id}/pin", {"pinned": "yes"}).status < 400
+
+        self.served("A change in the viewer", viewer.process, pin, ids)
+        viewer.stop()
+
+    def sharing(self):
+        box, names = self.box, [f"team-{n}" for n in range(RUNS)]
+        for verb in ("add", "attach", "detach"):
+            self.command(f"collection {verb} NAME", *names)
+        self.command(f"share ID --to {names[0]}", *self.ids())
+        box.git("init", "-q", "--bare", box.home / "remote.git", cwd=box.home)
+        box.run("sync", "--remote", box.home / "remote.git", timeout=3600)
+        self.command("sync")
+
+    def endings(self):
+        self.command("purge ID --yes", next(self.unused))
+        self.command("uninstall", None)
 
 
 def measure_size(language, size):
-    """Seconds, and megabytes where they are known, by name."""
-    found = {}
     with measure.project(language, size) as box:
-        ids = [path.stem[-12:] for path in sorted((box.vault / "memories").iterdir())[:20]]
-        for name, runs in commands(box, language, ids):
-            runs = runs[:1] if size == SIZES[-1] else runs  # Those take seconds, and vary little.
-            results = [(measure.peak(box, *args), box.wait(3600))[0] for args in runs]
-            found[f"`{name}`"] = median(r[0] for r in results), max(r[1] for r in results)
-        queries = corpus.queries(language, 9, seed=3)
-        transcript = box.transcript("Why is the cart page slow?", "It loads each product twice.")
-        fields = {"prompt": queries[0], "tool_name": "Read", "tool_input": {"file_path": "a.py"}}
-        for event in (
-            "SessionStart",
-            "UserPromptSubmit",
-            "PostToolUse",
-            "Stop",
-            "PreCompact",
-            "SessionEnd",
-        ):
-            taken = median(measure.hook(box, event, transcript, **fields) for _ in range(RUNS))
-            used = measure.peak(
-                box, "hook", stdin=measure.payload(box, event, transcript, **fields)
-            )[1]
-            found[f"{event} hook"] = taken, used
-            box.wait(3600)
-        found |= tools(box, language, queries, ids[RUNS:]) | pages(box, queries, ids[0])
-        box.run("sync", "--remote", box.home / "remote.git", timeout=3600)
-        found["`sync`"] = measure.peak(box, "sync")
-        found["`purge ID`"] = measure.peak(box, "purge", ids[-1], "--yes")
-    return found
+        trial = Trial(box, language)
+        trial.commands()
+        trial.hooks()
+        trial.tools()
+        trial.pages()
+        trial.sharing()
+        trial.endings()
+    return trial.found
 
 
-def tools(box, language, queries, ids):
-    server = Server(box)
-    server.call("search", query="warm up")
-    calls = {
-        "search": [{"query": query} for query in queries],
-        "recall": [{"prompt": query} for query in queries],
-        "show": [{"id": one} for one in ids[:RUNS]],
-        "history": [{"id": one} for one in ids[:RUNS]],
-        "sessions": [{}] * RUNS,
-        "remember": [{"text": title} for _, title, _, _ in corpus.notes(language, RUNS, seed=8)],
-        "forget": [{"id": one} for one in ids[:RUNS]],
-    }
-    found = {}
-    for tool, runs in calls.items():
-        taken = median(
-            seconds(lambda t=tool, a=arguments: server.call(t, **a)) for arguments in runs
-        )
-        found[f"MCP `{tool}`"] = taken, measure.resident(server.process.pid)
-    server.close()
-    return found
-
-
-def pages(box, queries, memory_id):
-    viewer, found = Viewer(box, "ui", "--no-open"), {}
-    day = f"{datetime.now() - timedelta(days=200):%Y-%m-%d}"
-    for page in PAGES:
-        paths = [page.format(query=quote(query), id=memory_id, day=day) for query in queries]
-        taken = median(seconds(lambda path=path: viewer.page(path)) for path in paths)
-        found[f"Page `{page}`"] = taken, measure.resident(viewer.process.pid)
-    viewer.stop()
-    return found
-
-
-def main(languages=("en", "zh"), sizes=SIZES):
-    for language in languages:
-        results = [measure_size(language, size) for size in sizes]
-        measure.table(f"Scale, {language}", "What", *(f"{size:,}" for size in sizes), "Last step")
-        for name in results[0]:
-            growth = results[-1][name][0] / results[-2][name][0]
-            verdict = " (missed)" * (growth > MOST_GROWTH.get(name, USUAL_GROWTH))
-            cells = [f"{shown(result[name][0])}, {result[name][1]:.0f} MB" for result in results]
-            measure.row(name, *cells, f"{growth:.1f}{verdict}")
+def print_table(language, results):
+    """`results` holds what `measure_size` gave, by size."""
+    measure.table(f"Scale, {language}", "What", *(f"{size:,}" for size in results), "Last step")
+    *_, smaller, largest = results.values()
+    for name in largest:
+        growth = largest[name][0] / smaller[name][0]
+        most = REBUILD_GROWTH if name == "`reindex`" else USUAL_GROWTH
+        cells = [f"{shown(one[name][0])}, {one[name][1]:.0f} MB" for one in results.values()]
+        measure.row(name, *cells, f"{growth:.1f}{' (missed)' * (growth > most)}")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:2] or ("en", "zh"), tuple(map(int, sys.argv[2:])) or SIZES)
+    for language in sys.argv[1:2] or ("en", "zh"):
+        sizes = tuple(map(int, sys.argv[2:])) or SIZES
+        print_table(language, {size: measure_size(language, size) for size in sizes})

@@ -184,9 +184,7 @@ def large_import():
                         json.loads(line)
 
         parsing = seconds(parse)
-        began = time.perf_counter()
-        _, used = measure.peak(box, "import", box.home / "past")
-        taken = time.perf_counter() - began
+        taken, used = measure.peak(box, "import", box.home / "past")
         report("Import of 1,000 sessions, 1 GB", (taken, parsing), "`json.loads`", 10)
         report_memory("Import of 1,000 sessions", used, 500)
 
