@@ -31,6 +31,12 @@ def write_file(path: AnyPath, content: str | bytes) -> None:
         raise
 
 
+def read_file(path: AnyPath) -> bytes:
+    """For loops over a whole vault, where making a `Path` would cost more than the reading."""
+    with open(path, "rb", buffering=0) as file:
+        return file.readall()
+
+
 def remove_file(path: AnyPath) -> None:
     if os.path.lexists(path):
         try:

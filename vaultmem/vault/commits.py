@@ -9,10 +9,7 @@ from typing import NamedTuple
 
 from vaultmem import places
 from vaultmem.files import stamp
-from vaultmem.vault.repo import Repo
-
-#: Bytes of objects that are held at a time.
-BATCH_BYTES = 32 * 1024 * 1024
+from vaultmem.vault.repo import BATCH_BYTES, Repo
 
 _FORMAT = "%x00".join(["%H %P", "%an <%ae> %ad", "%cn <%ce> %cd", "%B"])
 _LOG = (

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from stat import S_ISREG
 
 from vaultmem import redact
+from vaultmem.files import read_file
 from vaultmem.vault import markdown, memory_file, names, session_file
 from vaultmem.vault.content import MAX_NOTE_BYTES, Content, Flaw, Reading
 
@@ -20,17 +23,18 @@ def read_note(
     root: Path, path: str, patterns: Sequence[str] | None, first_seen: Callable[[], datetime | None]
 ) -> Reading:
     """`patterns` are the user's own secret patterns, or None for text that is redacted already."""
-    file = root / path
+    file = f"{root}/{path}"
 
     def undated() -> datetime:
-        return first_seen() or datetime.fromtimestamp(int(file.stat().st_mtime), UTC)
+        return first_seen() or datetime.fromtimestamp(int(status.st_mtime), UTC)
 
     try:
-        if file.is_symlink() or not file.is_file():
+        status = os.lstat(file)
+        if not S_ISREG(status.st_mode):
             return Reading(None, Flaw.UNREADABLE, "it is a link or a device, which is not followed")
-        if file.stat().st_size > MAX_NOTE_BYTES:
+        if status.st_size > MAX_NOTE_BYTES:
             return Reading(None, Flaw.UNREADABLE, "it is over the limit of 2 MB a note")
-        text = markdown.decode(file.read_bytes())
+        text = markdown.decode(read_file(file))
         if patterns is not None and redact.find(path, patterns):
             return Reading(None, Flaw.SECRET, "its name looks like a secret")
         secrets = [] if patterns is None else redact.find(text, patterns)

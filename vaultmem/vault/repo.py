@@ -15,6 +15,7 @@ from typing import cast
 
 from vaultmem.dates import iso
 from vaultmem.errors import VaultmemError
+from vaultmem.files import read_file
 from vaultmem.vault.git_locks import GitLocks
 
 #: These override the user's own git settings, which are meant for work at a keyboard.
@@ -33,6 +34,8 @@ SETTINGS = {
     "gc.autoDetach": "false",
     "maintenance.auto": "false",
 }
+#: Loose objects that call for packing, and bytes of objects that are held at a time.
+MOST_LOOSE, BATCH_BYTES = 500, 32 * 1024 * 1024
 UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
@@ -134,6 +137,8 @@ class Repo:
         if not paths:
             return
         with self.writing():
+            if len(paths) > MOST_LOOSE:
+                self._pack(paths)
             self.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=_listed(paths))
             staged = set(self.paths("diff", "--cached", "--name-only", "--no-renames", "-z"))
             ours = staged.intersection(paths)
@@ -190,7 +195,7 @@ class Repo:
     def tidy(self) -> None:
         """Pack loose objects once there are many."""
         with self.writing():
-            self.run("-c", "gc.auto=500", "gc", "--auto", "--quiet")
+            self.run("-c", f"gc.auto={MOST_LOOSE}", "gc", "--auto", "--quiet")
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -202,6 +207,18 @@ class Repo:
             )
         with self.locks.holding():
             yield
+
+    def _pack(self, paths: Collection[str]) -> None:
+        """Store the files in a few packs. One object file each takes many times as long."""
+        stream = bytearray()
+        for file in (os.path.join(self.root, path) for path in sorted(paths)):
+            if os.path.isfile(file) and not os.path.islink(file):
+                content = read_file(file)
+                stream += b"blob\ndata %d\n%s\n" % (len(content), content)
+            if len(stream) > BATCH_BYTES:
+                self.run("fast-import", "--quiet", stdin=bytes(stream))
+                stream.clear()
+        self.run("fast-import", "--quiet", stdin=bytes(stream))
 
     def _environment(self) -> dict[str, str]:
         # GitPython cannot unset a variable, so each inherited location is pointed here.
@@ -234,4 +251,4 @@ def _is_sound(index: bytes) -> bool:
 
 
 def _listed(paths: Collection[str]) -> bytes:
-    return b"".join(os.fsencode(path) + b"\0" for path in paths)
+    return b"".join(os.fsencode(path) + b"\0" for path in sorted(paths))

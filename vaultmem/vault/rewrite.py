@@ -14,7 +14,7 @@ from itertools import count
 from vaultmem.vault import commits, names
 from vaultmem.vault.commits import AS_STORED, Commit, bytes_of, text_of
 from vaultmem.vault.eraser import MARK, Eraser
-from vaultmem.vault.repo import Repo
+from vaultmem.vault.repo import BATCH_BYTES, Repo
 
 _WORKING_REF = "refs/vaultmem/rewriting"
 _SUBMODULE = "160000"
@@ -151,7 +151,7 @@ class _Rewriter:
                 elif erased != data:
                     waiting[path, blob] = b"blob\nmark :%d\n%s" % (len(waiting) + 1, _data(erased))
                     size += len(erased)
-            if size > commits.BATCH_BYTES:
+            if size > BATCH_BYTES:
                 self._blobs.update(zip(waiting, self._import([*waiting.values()]), strict=True))
                 waiting, size = {}, 0
         self._blobs.update(zip(waiting, self._import([*waiting.values()]), strict=True))

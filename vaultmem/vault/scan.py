@@ -15,7 +15,7 @@ def scan(root: Path, paths: Iterable[str] = ("",)) -> dict[str, int]:
         if any(part.startswith(".") for part in path.split("/")):
             continue
         try:
-            status = os.lstat(root / path) if path else os.stat(root)
+            status = os.lstat(f"{root}/{path}") if path else os.stat(root)
         except OSError:
             continue
         if stat.S_ISDIR(status.st_mode):
@@ -32,7 +32,7 @@ def _scan_folder(folder: str, prefix: str, found: dict[str, int]) -> None:
     except OSError:
         return
     try:
-        for entry in list(os.scandir(handle)):
+        for entry in os.scandir(handle):
             name = entry.name
             if name[0] == ".":
                 continue
