@@ -113,6 +113,11 @@ class Catalog:
     def memories_named(self, file_name: str) -> list[Memory]:
         return self._memories("name = ? AND id IS NOT NULL", file_name.lower())
 
+    def copies(self, memory_id: str) -> list[str]:
+        """The files that were copied from that memory's, id and all, and are now other memories."""
+        rows = self._rows("SELECT path FROM files WHERE claim = ? AND id != claim", memory_id)
+        return [path for (path,) in rows]
+
     def named(self, file_name: str) -> Content:
         rows = self._rows("SELECT path FROM files WHERE name = ? AND stamp", file_name.lower())
         return next(filter(None, (self.at(path) for (path,) in rows)), None)
@@ -176,6 +181,9 @@ class Catalog:
         for path, data in self._rows("SELECT path, memory FROM files WHERE version > ?", version):
             yield path, decode_memory(data) if data else self._notes("path = ?", path) or None
 
+    def count_since(self, version: int) -> int:
+        return int(self._rows("SELECT count(*) FROM files WHERE version > ?", version)[0][0])
+
     def moments_since(self, version: int) -> list[float]:
         """The times that the memories and notes changed since `version` bear, or bore before."""
         return [row[0] for row in self._rows("SELECT time FROM moments WHERE version > ?", version)]
@@ -219,8 +227,21 @@ class Catalog:
         except FAILURES as error:
             self._recover(error)
 
-    def drop(self) -> None:
-        """Delete the cache. The next refresh reads every file."""
+    def scrub(self) -> None:
+        """Keep no byte of what the files held before. To its followers, the catalog is new."""
+        self.refresh()
+        try:
+            with self.db.transaction():
+                self.db.rows("DELETE FROM files WHERE stamp IS NULL")
+                self.db.rows("UPDATE files SET before = NULL WHERE before IS NOT NULL")
+                self.db.rows("DELETE FROM meta WHERE key != 'version'")
+                self.db.rows("INSERT INTO meta VALUES ('identity', hex(randomblob(8)))")
+            self.db.rows("VACUUM")
+        except FAILURES:
+            self._drop()
+            self.refresh()
+
+    def _drop(self) -> None:
         self.db.close()
         for suffix in ("-journal", ""):
             remove_file(self.db.path + suffix)
@@ -228,7 +249,7 @@ class Catalog:
     def _recover(self, error: Exception) -> bool:
         """Start again from the files: on disk if the cache was ruined, else in memory."""
         if is_damage(error):
-            self.drop()
+            self._drop()
         else:
             self.db = Database(":memory:", SCHEMA, durable=False)
         return self._refresh(None)
@@ -260,7 +281,8 @@ class Catalog:
 
     def _differences(self, paths: Collection[str] | None) -> list[str]:
         query = "SELECT path, stamp FROM files INDEXED BY stamps WHERE stamp IS NOT NULL"
-        if paths is None or "" in paths:
+        # A catalog that was deleted must not come back knowing only these paths.
+        if paths is None or "" in paths or not self.db.version:
             known, found = dict(self.db.rows(query)), scan(self._root)
         else:
             under = (

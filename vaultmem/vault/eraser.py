@@ -66,6 +66,8 @@ class Eraser:
         #: Ids of those other memories, and paths of files that hold a phrase but are not text.
         self.echoes: set[str] = set()
         self.binaries: set[str] = set()
+        #: A hash of each file's text that has nothing to erase. Most are in git history too.
+        self.untouched: set[int] = set()
 
     def text(self, text: str, may_be_cut: bool = False) -> str:
         return self._erased(text, None, may_be_cut)
@@ -98,7 +100,11 @@ class Eraser:
             if phrases.spans(text.replace("\0", ""), self.target.phrases):
                 self.binaries.add(path)
             return data
-        return bytes_of(self._erased(text, memory_id))
+        if (key := hash((memory_id, data))) in self.untouched:
+            return data
+        if (erased := self._erased(text, memory_id)) == text:
+            self.untouched.add(key)
+        return bytes_of(erased)
 
     def _erased(self, text: str, memory_id: str | None, may_be_cut: bool = False) -> str:
         if any(one in text for one in self.target.memories):

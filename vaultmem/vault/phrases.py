@@ -38,6 +38,8 @@ _ESCAPE = re.compile(
 )
 _ELLIPSIS = re.compile(rf"(?:[^\w\n]|_){{0,{NARROW_GAP}}}…")
 _SLUG_END = re.compile(r"(?:-m-[0-9a-z]{10}|-[0-9a-z]{6})?(?:\.md\b|]]|\|)")
+#: Each match of those two ends in one of these. In a text with none, only a whole phrase counts.
+_AFTER_A_CUT = ("…", ".md", "]]", "|")
 _SLUG = re.compile(r"(?:\d{4}-)?((?:[^\W_]|-)*)$")
 
 
@@ -101,10 +103,12 @@ class View:
         self._by_line = _lines_of_letters(text)
         self.letters = self._by_line.replace("\n", "")
         self._known: dict[int, list[int]] = {}
+        self._has_cuts = any(sign in text for sign in _AFTER_A_CUT)
 
     def find(self, phrase: Phrase, may_be_cut: bool = False) -> Iterator[Span]:
         wanted, at = phrase.letters, -1
-        while (at := self.letters.find(phrase.head, at + 1)) >= 0:
+        start = phrase.head if may_be_cut or self._has_cuts else wanted
+        while (at := self.letters.find(start, at + 1)) >= 0:
             count = sum(takewhile(bool, map(eq, wanted, self.letters[at : at + len(wanted)])))
             places = self.places(at, count)
             if count < len(wanted) or not self._fits(phrase, places):

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from stat import S_ISREG
 
 import msgspec
 from msgspec import Struct
@@ -14,7 +15,7 @@ from msgspec.structs import replace
 
 from vaultmem import config, places, problems, projects
 from vaultmem.errors import VaultmemError
-from vaultmem.files import TEMPORARY_SUFFIX, remove_file, write_file
+from vaultmem.files import TEMPORARY_SUFFIX, read_file, remove_file, write_file
 from vaultmem.session import Digest, Turn
 from vaultmem.vault import manifest, names, purges, rewrite, tombstones
 from vaultmem.vault.change import Change
@@ -59,12 +60,16 @@ def begin(vault: Vault, plan: Plan) -> None:
     write_file(vault.ledger.purge_path, msgspec.json.encode(plan))
 
 
-def finish(space: Workspace, vault: Vault) -> None:
-    """Do the purge that was begun. The vault must be locked."""
+def finish(space: Workspace, vault: Vault, surveyor: Eraser | None = None) -> None:
+    """Do the purge that was begun. The vault must be locked.
+
+    What `surveyor`, an eraser of the same target, found nothing in is not searched again.
+    """
     from vaultmem.workflows.past.report import write_finished
 
     plan = msgspec.json.decode(vault.ledger.purge_path.read_bytes(), type=Plan)
     eraser = Eraser(plan.target, plan.retired, plan.copies)
+    eraser.untouched |= surveyor.untouched if surveyor else set()
     try:
         purges.keep_salts(vault, plan.retired)
         _forget(vault, plan)
@@ -102,9 +107,10 @@ def files_of(vault: Vault) -> Iterator[tuple[str, bytes]]:
     """Every file in the vault's folder, git's aside, with its content. A link has none."""
     for folder, folders, files in os.walk(vault.root):
         folders[:] = sorted(name for name in folders if name != ".git")
-        for file in (Path(folder, name) for name in sorted(files) if name != ".git"):
-            is_plain = file.is_file() and not file.is_symlink()
-            yield file.relative_to(vault.root).as_posix(), file.read_bytes() if is_plain else b""
+        prefix = "".join(f"{part}/" for part in Path(folder).relative_to(vault.root).parts)
+        for name in sorted({*files} - {".git"}):
+            file = os.path.join(folder, name)
+            yield prefix + name, read_file(file) if S_ISREG(os.lstat(file).st_mode) else b""
 
 
 def readers(space: Workspace, vault: Vault) -> list[Workspace]:
@@ -205,25 +211,33 @@ def _record(vault: Vault, plan: Plan) -> None:
 def _erase_caches(vault: Vault, eraser: Eraser) -> None:
     from vaultmem.workflows.finding.search import drop_index
 
-    vault.catalog.drop()
+    vault.catalog.scrub()
     drop_index(vault)
     # A vault that was moved has left caches under its old place too.
-    _remove_state(vault.id, eraser, binary=True)
-    _remove_state(problems.MACHINE, eraser)
-    vault.refresh()
+    for file in set(_state_files(vault.id)) - {Path(vault.catalog.db.path)}:
+        if file.suffix not in (".json", ".jsonl") or _holds(eraser, file):
+            remove_file(file)
+    _remove_holders(problems.MACHINE, eraser)
 
 
-def _remove_state(owner_id: str, eraser: Eraser, binary: bool = False) -> None:
-    """Delete each cached file that holds a phrase and, with `binary`, each that we cannot read."""
-    for file in Path(places.state(owner_id)).rglob("*"):
-        if file.is_file() and file.suffix != ".lock":
-            is_opaque = binary and file.suffix not in (".json", ".jsonl")
-            if is_opaque or eraser.text(text := text_of(file.read_bytes())) != text:
-                remove_file(file)
+def _remove_holders(owner_id: str, eraser: Eraser) -> None:
+    for file in _state_files(owner_id):
+        if _holds(eraser, file):
+            remove_file(file)
+
+
+def _state_files(owner_id: str) -> list[Path]:
+    files = Path(places.state(owner_id)).rglob("*")
+    return [file for file in files if file.is_file() and file.suffix != ".lock"]
+
+
+def _holds(eraser: Eraser, file: Path) -> bool:
+    text = text_of(file.read_bytes())
+    return eraser.text(text) != text
 
 
 def _erase_briefs(space: Workspace, eraser: Eraser) -> None:
-    _remove_state(space.project.id, eraser)
+    _remove_holders(space.project.id, eraser)
     for there in filter(None, map(space.at, places.work_trees(space.project.root))):
         if any(map(os.path.exists, brief_files.candidates(there.root))):
             with suppress(VaultmemError, OSError):  # `purge` names what still holds a phrase.

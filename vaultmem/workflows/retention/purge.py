@@ -63,16 +63,13 @@ def purge(
         findings = [one for vault in vaults if (one := _survey(vault, eraser)).is_any]
         stashed = [f.vault for f in findings if f.vault.repo.text("stash", "list")]
         if not dry_run:
-            _carry_out(space, target, findings)
+            _carry_out(space, eraser, findings)
     notes = [f"The stashes of {vault.root} become branches named stash-*." for vault in stashed]
     return Outcome(findings, [*_unreached(space, eraser, findings, dry_run), *notes])
 
 
 def copies(vault: Vault, target: Target) -> list[str]:
-    """The files that were copied from a purged memory's, id and all, and are now other memories."""
-    ids = set(target.memories)
-    found = vault.catalog.memories() if ids else []
-    return [m.path for m in found if m.id not in ids and m.id == names.derived_id(m.path)]
+    return [path for memory_id in target.memories for path in vault.catalog.copies(memory_id)]
 
 
 def _aim(space: Workspace, reference: str | None, phrase: str) -> tuple[Target, list[Vault]]:
@@ -102,7 +99,7 @@ def _no_worker(space: Workspace) -> Iterator[None]:
         queue.start_worker(space.project.id)
 
 
-def _carry_out(space: Workspace, target: Target, findings: Sequence[Finding]) -> None:
+def _carry_out(space: Workspace, eraser: Eraser, findings: Sequence[Finding]) -> None:
     try:
         for finding in findings:
             erasing.require_git(finding.vault)
@@ -111,9 +108,9 @@ def _carry_out(space: Workspace, target: Target, findings: Sequence[Finding]) ->
             f"Nothing was purged. {error.message}", "Run it again once git is free there."
         ) from None
     for finding in findings:
-        erasing.begin(finding.vault, _plan(finding, target))
+        erasing.begin(finding.vault, _plan(finding, eraser.target))
     for finding in findings:
-        erasing.finish(space, finding.vault)
+        erasing.finish(space, finding.vault, eraser)
 
 
 def _plan(finding: Finding, target: Target) -> erasing.Plan:
