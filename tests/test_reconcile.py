@@ -270,7 +270,7 @@ def test_going_back_to_a_retired_choice_is_no_duplicate():
     )
 
 
-def test_a_large_vault_gives_the_same_fates_scanned_and_indexed():
+def test_thousands_of_memories_from_one_template_are_told_apart():
     titles = [f"Service {at} listens on port {8000 + at}" for at in range(3000)]
     reconciler = Reconciler(Memory(id=title, title=title, created=MARCH) for title in titles)
     reconciler.note(stored("Use Yarn"))

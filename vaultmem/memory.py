@@ -38,7 +38,7 @@ class Origin(StrEnum):
         return self is not Origin.ASSISTANT
 
 
-class Claim(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Claim(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """What was settled, and the evidence for it."""
 
     #: One line that stands alone.

@@ -17,6 +17,11 @@ def unified(text: str) -> list[str]:
     return [_SPELLINGS.get(term, term) for term in terms(text.lower())]
 
 
+def spellings(term: str) -> list[str]:
+    """The terms that `unified` turns into this one."""
+    return [term, *(other for other, usual in _SPELLINGS.items() if usual == term)]
+
+
 def topics(text: str, limit: int = 2) -> tuple[str, ...]:
     """The topics of `text`, the most named first."""
     known = _topic_of_name(text.isascii())

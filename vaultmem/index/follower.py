@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec.structs import replace
 
+from vaultmem.errors import VaultmemError
 from vaultmem.index import passages, vectors
 from vaultmem.index.folder import FORMAT, Folder, Manifest, Part
 from vaultmem.index.passages import Layer, Passage
@@ -49,19 +49,43 @@ class Follower:
         if self._index and _reaches(self._state, goal) and self._folder.holds(self._index.manifest):
             return self._index
         state = self._folder.read(self._state[1] if self._state else {})
-        return self._use(state if state and _reaches(state, goal) else self._catch_up(effort))
+        if state and _reaches(state, goal):
+            return self._use(state)
+        try:
+            return self._use(self._catch_up(effort))
+        except VaultmemError:
+            if not self.embedder:
+                raise
+            self.embedder = None  # The model's files are damaged; keywords still work.
+            return self.current(effort)
+
+    def recent(self, files: int) -> Index:
+        """The index as it is on disk, unless more than this many files have changed since."""
+        state = self._saved()
+        if state and self.vault.catalog.count_since(state[0].catalog[1]) <= files:
+            return self._use(state)
+        return self.current()
+
+    def intact(self) -> Index:
+        """The index that was last given, however it lags, as long as its files are whole."""
+        if self._index and self._folder.holds(self._index.manifest):
+            return self._index
+        return self.current()
 
     def lags_by(self, changes: int) -> bool:
         """Say whether at least this many files and turns wait to be indexed."""
-        goal, state = self._goal(), self._folder.read({})
-        old = state[0] if state and _leads_to(state[0], goal) else None
-        files = islice(self.vault.catalog.changed_since(old.catalog[1] if old else 0), changes)
-        return len(list(files)) + goal.journal[1] - (old.journal[1] if old else 0) >= changes
+        state = self._saved()
+        files, turns = (state[0].catalog[1], state[0].journal[1]) if state else (0, 0)
+        return self.vault.catalog.count_since(files) + self._goal().journal[1] - turns >= changes
 
     def rebuild(self) -> Index:
         with self._folder.locked():
             self._folder.clear()
             return self._use(self._update(None, THOROUGH, save=True))
+
+    def _saved(self) -> State | None:
+        state = self._folder.read({})
+        return state if state and _leads_to(state[0], self._goal()) else None
 
     def _use(self, state: State) -> Index:
         self._state = state

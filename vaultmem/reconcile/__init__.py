@@ -21,7 +21,7 @@ from vaultmem.reconcile.compare import (
     restates,
 )
 from vaultmem.reconcile.exchange import NO_CHOICES, RULES, Exchange
-from vaultmem.reconcile.lookup import Lookup
+from vaultmem.reconcile.lookup import Indexed, Lookup
 from vaultmem.reconcile.stance import Stance, content, stance
 from vaultmem.words import fold
 
@@ -53,8 +53,8 @@ def may_supersede(new: Claim, old: Memory) -> bool:
 
 
 class Reconciler:
-    def __init__(self, memories: Iterable[Memory]) -> None:
-        self._lookup = Lookup(memories)
+    def __init__(self, memories: Iterable[Memory], further: Indexed | None = None) -> None:
+        self._lookup = Lookup(memories, further)
 
     def note(self, memory: Memory) -> None:
         """Take in a memory that was added or changed."""

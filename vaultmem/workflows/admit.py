@@ -19,6 +19,7 @@ from vaultmem.vault.patch import Value
 from vaultmem.vault.store import Vault
 from vaultmem.workflows.changing import changing
 from vaultmem.workflows.exchange import sharing
+from vaultmem.workflows.reconciling import reconciler_of
 from vaultmem.workflows.workspace import PERSONAL, Entry, Workspace
 
 JUST_NOW = timedelta(minutes=10)
@@ -43,7 +44,7 @@ class Admission:
 
     @cached_property
     def reconciler(self) -> Reconciler:
-        return Reconciler(self.vault.catalog.memories())
+        return reconciler_of(self.vault, self.space.settings)
 
     @cached_property
     def open_items(self) -> dict[str, Memory]:
@@ -115,9 +116,8 @@ class Admission:
             origin=evidence.origin,
             replaces=note.may_replace,
         )
-        fate = Reconciler([m for m in self.vault.catalog.memories() if m.id != note.id]).fate(
-            candidate
-        )
+        others = reconciler_of(self.vault, self.space.settings, lambda one: one.id != note.id)
+        fate = others.fate(candidate)
         retired = fate.others if fate.kind is FateKind.SUPERSEDES and note.is_active else ()
         change = _change_for(note, retired) if retired else Change(f"Confirm: {note.title}")
         keys: dict[str, Value] = {"origin": evidence.origin}

@@ -120,7 +120,7 @@ def _usual_vaults(space: Workspace) -> list[Vault]:
 def _compose(
     space: Workspace, stated: Stated, vaults: list[Vault], budget: int, given: tuple[str, ...] = ()
 ) -> Brief:
-    is_overruled = overruled(vaults)
+    is_overruled = overruled(vaults[0], space.settings)
 
     def items() -> Iterator[Item]:
         seen = set(given)

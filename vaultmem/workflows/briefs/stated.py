@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from vaultmem import agents, dates
+from vaultmem.config import Settings
 from vaultmem.memory import Candidate, Memory
 from vaultmem.reconcile import FateKind, Reconciler
 from vaultmem.reconcile.stance import content
 from vaultmem.render import block
 from vaultmem.vault.store import Vault
+from vaultmem.workflows.reconciling import reconciler_of
 from vaultmem.workflows.workspace import Entry
 
 CLAUDE_CODE = "claude-code"
@@ -58,17 +60,15 @@ class Stated:
         return Reconciler(memories) if memories else None
 
 
-def overruled(vaults: Sequence[Vault]) -> Callable[[Entry], bool]:
-    """A test for a collection's memory that the first vault repeats or contradicts."""
+def overruled(vault: Vault, settings: Settings) -> Callable[[Entry], bool]:
+    """A test for a collection's memory that `vault` repeats or contradicts."""
 
     @cache
     def own() -> Reconciler:
-        from vaultmem.memory import Status
-
-        return Reconciler(vaults[0].catalog.memories(Status.ACTIVE))
+        return reconciler_of(vault, settings, lambda memory: memory.is_active)
 
     def is_overruled(entry: Entry) -> bool:
-        if entry.vault is vaults[0]:
+        if entry.vault is vault:
             return False
         candidate = _as_candidate(entry.memory, entry.memory.detail)
         fate = own().fate(candidate)

@@ -46,7 +46,7 @@ def share(space: Workspace, reference: str, name: str) -> Entry:
     if source is team:
         return Entry(team, memory)
     with changing(space, team):
-        return Entry(team, _publish(source, team, memory, by_hand=True))
+        return Entry(team, _publish(space, source, team, memory, by_hand=True))
 
 
 def note_new(space: Workspace, vault: Vault, memory: Memory) -> None:
@@ -114,7 +114,7 @@ def _follow_in(
             write_file(_mark(source, team.name, copy.id), FORGOTTEN)
         for memory in filter(is_due, due):  # One step may take care of the next.
             if memory.is_active:
-                _publish(source, team, memory, by_hand=False)
+                _publish(space, source, team, memory, by_hand=False)
             else:
                 _retire(space, source, team, memory)
 
@@ -129,7 +129,7 @@ def _retire(space: Workspace, source: Vault, team: Vault, memory: Memory) -> Non
     is_private = space.settings.local_only or is_habit or not successor.origin.is_person
     if successor.is_active and not is_private:
         replacing = replace(successor, supersedes=(*successor.supersedes, memory.id))
-        _publish(source, team, replacing, by_hand=False)
+        _publish(space, source, team, replacing, by_hand=False)
     copy = team.catalog.memory(memory.id)
     if copy and copy.status not in (memory.status, Status.SUPERSEDED):
         closed = None if memory.status is Status.PENDING else memory.closed or dates.now()
@@ -137,11 +137,12 @@ def _retire(space: Workspace, source: Vault, team: Vault, memory: Memory) -> Non
         team.apply(change.patch(copy.path, status=memory.status, closed=closed))
 
 
-def _publish(source: Vault, team: Vault, memory: Memory, by_hand: bool) -> Memory:
+def _publish(space: Workspace, source: Vault, team: Vault, memory: Memory, by_hand: bool) -> Memory:
     """Call it inside `changing(space, team)`."""
-    from vaultmem.reconcile import FateKind, Reconciler
+    from vaultmem.reconcile import FateKind
     from vaultmem.vault.exchange.rivals import as_candidate
     from vaultmem.vault.exchange.team import author
+    from vaultmem.workflows.reconciling import reconciler_of
 
     old = team.catalog.memory(memory.id)
     kept = ("id", "title", "detail", "type", "origin", "created", "tags", "files")
@@ -155,7 +156,8 @@ def _publish(source: Vault, team: Vault, memory: Memory, by_hand: bool) -> Memor
     named = map(team.catalog.memory, dict.fromkeys(memory.supersedes))
     retired = [one for one in named if one and one.status in (Status.ACTIVE, Status.PENDING)]
     if not (old or retired):
-        fate = Reconciler(team.catalog.memories(Status.ACTIVE)).fate(as_candidate(copy))
+        standing = reconciler_of(team, space.settings, lambda one: one.is_active)
+        fate = standing.fate(as_candidate(copy))
         if fate.kind is FateKind.DUPLICATE:
             return fate.others[0]
         if fate.kind is FateKind.SUPERSEDES and by_hand:

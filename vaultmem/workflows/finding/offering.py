@@ -105,7 +105,7 @@ class Offer:
     @cached_property
     def _is_overruled(self) -> Callable[[Entry], bool]:
         own = self._vaults[0]
-        return _overruled_by(own, own.catalog.identity, own.catalog.version)
+        return _overruled_by(self._space, own, own.catalog.state)
 
     @cached_property
     def _stated(self) -> Stated:
@@ -115,8 +115,8 @@ class Offer:
 
 # A server keeps these two from one prompt to the next. The further arguments say when they expire.
 @lru_cache(1)
-def _overruled_by(own: Vault, *_state: object) -> Callable[[Entry], bool]:
-    return overruled([own])
+def _overruled_by(space: Workspace, own: Vault, *_state: object) -> Callable[[Entry], bool]:
+    return overruled(own, space.settings)
 
 
 @lru_cache(1)
