@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 #: The settings that change a brief.
-SETTINGS = ("brief_budget", "vault", "collection")
+SETTINGS = ("brief_budget", "vault", "collection", "redact_patterns")
 
 
 class Start:

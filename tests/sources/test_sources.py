@@ -206,3 +206,15 @@ def test_an_export_names_what_it_leaves_out_and_a_place_that_it_cannot_use(shop)
     assert shop.texts() == ["Use pnpm"]
     assert "old.md: line 1: its lines end in CR" in shop.call("export").stderr
     assert "nowhere/all.jsonl is not a file" in shop.refused("export", "-o", "nowhere/all.jsonl")
+
+
+def test_an_export_holds_no_typed_secret_nor_a_match_of_a_later_pattern(shop):
+    token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    shop.write(shop.vault / "memories/deploy.md", f"# Deploys use the bot\n\nIts key is {token}\n")
+    shop.remember("The staging host is shared\n\nIt is called falcon-77.")
+    assert "falcon-77" in (exported := shop.run("export")) and token not in exported
+
+    exported = shop.run("export", env={"VAULTMEM_REDACT_PATTERNS": r"falcon-\d+"})
+
+    assert "falcon-77" not in exported and "The staging host" in exported
+    assert "falcon-77" in shop.run("export")

@@ -43,4 +43,4 @@ def export(form: str, output: Path | None, raw: bool, collection: str | None) ->
             f"{output} is not a file in a folder that exists.", param_hint="-o"
         )
     with click.open_file(str(output or "-"), "wb", atomic=True) as file:
-        file.writelines(json.encode(line) + b"\n" for line in export.lines(space, vault, raw))
+        file.writelines(json.encode(line) + b"\n" for line in export.lines(vault, raw))

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+from zlib import crc32
 
 from vaultmem import places, problems
 from vaultmem.config import Language
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from vaultmem.vault.change import Change, Operation
     from vaultmem.vault.ledger import Ledger
     from vaultmem.vault.manifest import Manifest
+    from vaultmem.vault.watcher import Watcher
 
 IGNORED = b".obsidian/workspace*\n.obsidian/cache\n.trash/\n.DS_Store\n*.vaultmem-tmp\n"
 #: Seconds to wait for another writer, and at least for a git that has outlived one.
@@ -51,6 +53,8 @@ class Vault:
         self._copy = places.file_name(str(root.resolve()))[-8:]
         self.catalog = Catalog(root, self.state(), patterns, self.repo.added_dates)
         self.journal = Journal(self.id)
+        #: A process that outlives one command sets it, to be spared a look at every file.
+        self.watcher: Watcher | None = None
         self._squashed: list[str] | None = None
         self._is_half_done = False
 
@@ -82,13 +86,18 @@ class Vault:
         return self.manifest.language
 
     def state(self, *parts: str) -> str:
-        """A place for this vault's caches."""
-        return places.state(self.id, self._copy, *parts)
+        """A place for this vault's caches. They are redacted, so other patterns have others."""
+        mark = f"-{crc32(ascii(sorted(self.patterns)).encode()):08x}" if self.patterns else ""
+        return places.state(self.id, self._copy + mark, *parts)
 
     def refresh(self, paths: Collection[str] | None = None) -> bool:
         """See what has changed on disk, at or under `paths` or anywhere. Say if anything has."""
         self.journal.db.reopen_if_replaced()
         return self.catalog.refresh(paths)
+
+    def follow(self) -> None:
+        """Like `refresh`, but with a watcher it may miss what was saved in the last moment."""
+        self.refresh(self.watcher.take() if self.watcher else None)
 
     def file(self, path: str) -> Path:
         """The file at a path inside the vault. No link is followed out of it."""

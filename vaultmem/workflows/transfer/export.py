@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vaultmem.dates import local_day
-from vaultmem.files import write_file
+from vaultmem.files import read_file, write_file
 from vaultmem.memory import MemoryType, Status
 from vaultmem.redact import redact
 from vaultmem.render.templates import render
@@ -17,16 +17,20 @@ from vaultmem.vault.manifest import FORMAT
 from vaultmem.vault.patch import front_matter
 from vaultmem.vault.store import Vault
 from vaultmem.workflows.browse import Session
-from vaultmem.workflows.workspace import Entry, Workspace
+from vaultmem.workflows.workspace import Entry
 
 _RECORD_ID = re.compile(rb"^vaultmem: (m-[0-9a-z]{10})\r?$", re.M)
 
 
-def lines(space: Workspace, vault: Vault, raw: bool = False) -> Iterator[dict[str, Any]]:
+def lines(vault: Vault, raw: bool = False) -> Iterator[dict[str, Any]]:
     """Every memory, session note and tombstone, oldest first. With `raw`, the raw turns too."""
+    flawed = {note.path for note in vault.catalog.flawed()}
 
     def line(kind: str, path: str, row: dict[str, Any]) -> dict[str, Any]:
-        text = redact(vault.file(path).read_bytes().decode(), space.settings.redact_patterns)
+        # The catalog lists no link, and has looked for secrets in each file that it lists.
+        is_checked = kind != "tombstone" and path not in flawed
+        text = read_file(f"{vault.root}/{path}" if is_checked else vault.file(path)).decode()
+        text = text if is_checked else redact(text, vault.patterns)
         row.pop("path", None)  # It names this machine's folders.
         return {"vaultmem": FORMAT, "kind": kind, **row, "file": path, "content": text}
 
