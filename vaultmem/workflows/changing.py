@@ -30,7 +30,7 @@ def changing(space: Workspace, vault: Vault, patience: float = PATIENCE) -> Iter
     index = vault.repo.git_dir / "index"
     before = stamp(index)
     with vault.locked(patience):
-        vault.refresh()
+        vault.follow()
         if vault.ledger.purge_path.exists():  # It was killed, and its files are no hand edits.
             from vaultmem.workflows.retention.erasing import finish
 

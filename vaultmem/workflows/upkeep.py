@@ -20,15 +20,18 @@ _TEMPORARY = f".*{TEMPORARY_SUFFIX}"
 
 
 def index(space: Workspace, job: Job) -> None:
+    from vaultmem.workflows.finding.file_recall import list_named_files
     from vaultmem.workflows.finding.search import refresh_index
 
     refresh_index(space)
+    list_named_files(space)
 
 
 def run(space: Workspace, job: Job) -> None:
     """Runs after each session start."""
     from vaultmem.workflows.briefs import briefing
     from vaultmem.workflows.curating import stale
+    from vaultmem.workflows.finding.file_recall import list_named_files
     from vaultmem.workflows.past import report
     from vaultmem.workflows.retention import prune
 
@@ -50,6 +53,7 @@ def run(space: Workspace, job: Job) -> None:
     report.write_finished(space, space.project_vault)
     prune.prune_by_setting(space)
     stale.check(space)
+    list_named_files(space)
     # What was done here may have touched the catalog, and the next hook would have to do this.
     starts = ready.every(space.project.id)
     if not all(one.is_current(space.project, space.values) for one in starts):

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from msgspec import Struct
 
 from vaultmem import places, projects, snapshot
-from vaultmem.errors import VaultmemError
 from vaultmem.files import stamp
 from vaultmem.index import embedding
 from vaultmem.index.embedding import Embedder
@@ -20,9 +19,6 @@ from vaultmem.index.reader import Index
 from vaultmem.vault import names
 from vaultmem.vault.store import Vault
 from vaultmem.workflows.workspace import PERSONAL, Workspace, collection_path
-
-if TYPE_CHECKING:
-    from vaultmem.vault.watcher import Watcher
 
 #: Seconds between looks for a model that was missing.
 _MODEL_RETRY = 2
@@ -42,8 +38,7 @@ class Shelves:
         self._watch = watch
         self._lock = threading.RLock()
         self._followers: dict[Vault, Follower] = {}
-        self._watchers: dict[Vault, Watcher] = {}
-        self._identities: dict[Vault, str] = {}
+        self._seen: set[Vault] = set()
         self._vaults: list[Vault] = []
         self._settings_paths = snapshot.config_path(), projects.record_path(space.project.id)
         self._settings_stamps = list(map(stamp, self._settings_paths))
@@ -59,8 +54,7 @@ class Shelves:
 
     def close(self) -> None:
         with self._lock:
-            while self._watchers:
-                self._watchers.popitem()[1].close()
+            _stop_watching(self._vaults)
             self._watch = False
 
     @contextmanager
@@ -82,28 +76,21 @@ class Shelves:
         is_due = lacks_model and time.monotonic() > self._models_sought + _MODEL_RETRY
         if stamps == self._home_stamps and not is_due:
             return
-        self._vaults = self.space.vaults
+        before, self._vaults = self._vaults, self.space.vaults
         self._home_stamps, self._models_sought = stamps, time.monotonic()
-        for vault in self._watchers.keys() - self._vaults:
-            self._watchers.pop(vault).close()
+        _stop_watching({*before} - {*self._vaults})
         self._followers = {v: self._followers.get(v) or Follower(v, None) for v in self._vaults}
         for vault, follower in self._followers.items():
             follower.embedder = embedding.load(self.space.settings, vault.language)
 
     def _follow_files(self, vault: Vault) -> None:
-        if self._watch and vault not in self._watchers:
+        if self._watch and not vault.watcher:
             from vaultmem.vault.watcher import Watcher
 
-            self._watchers[vault] = Watcher(vault.root)
-        if self._watch:
-            vault.refresh(self._watchers[vault].take())
-        elif vault in self._identities:  # The first time, the workspace has only just read it.
-            vault.refresh()
-        # A catalog that was deleted comes back knowing only the paths that it was asked about.
-        identity = vault.catalog.identity
-        if self._identities.setdefault(vault, identity) != identity:
-            vault.refresh()
-            self._identities[vault] = identity
+            vault.watcher = Watcher(vault.root)
+        if self._watch or vault in self._seen:  # At first, the workspace has only just read it.
+            vault.follow()
+        self._seen.add(vault)
 
     def _find_home_paths(self) -> list[str]:
         """What changes when a collection is made or a model is pulled."""
@@ -113,11 +100,12 @@ class Shelves:
 
 
 def shelf_of(follower: Follower, effort: int = QUICK) -> Shelf:
-    try:
-        index = follower.current(effort)
-    except VaultmemError:
-        if not follower.embedder:
-            raise
-        follower.embedder = None  # The model's files are damaged; keywords still work.
-        index = follower.current(effort)
+    index = follower.current(effort)  # It gives up an embedder that fails.
     return Shelf(follower.vault, follower.embedder, index)
+
+
+def _stop_watching(vaults: Iterable[Vault]) -> None:
+    for vault in vaults:
+        if vault.watcher:
+            vault.watcher.close()
+        vault.watcher = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -42,29 +43,23 @@ def diff(
     return sorted(found, key=lambda one: (one.date, one.change == "added", one.entry.memory.id))
 
 
-def _differences(vault: Vault, since: datetime, until: datetime) -> list[Difference]:
-    before, after = (
-        {memory.id: memory for memory in vault.catalog.select(Selection(standing_at=moment))}
-        for moment in (since, until)
-    )
-    found = [
-        Difference("added", memory.created, Entry(vault, memory))
-        for memory in after.values()
-        if memory.id not in before
-    ]
-    for memory in (before[key] for key in before.keys() - after.keys()):
-        successor = vault.catalog.memory(memory.superseded_by or "")
+def _differences(vault: Vault, since: datetime, until: datetime) -> Iterator[Difference]:
+    catalog, timeline = vault.catalog, Timeline.current(vault)
+    for memory in catalog.select(Selection(since=since, standing_at=until)):
+        yield Difference("added", memory.created, Entry(vault, memory))
+    for memory in catalog.select(Selection(standing_at=since, ended_by=until)):
+        successor = catalog.memory(memory.superseded_by or "")
         date = successor.created if successor else memory.closed or until
-        found.append(Difference(memory.status.value, date, Entry(vault, memory), successor))
-    timeline = Timeline.current(vault)
+        yield Difference(memory.status.value, date, Entry(vault, memory), successor)
     for step in timeline.forgotten():
         if step.memory.is_active and step.memory.created <= since < step.date <= until:
-            found.append(Difference(FORGOTTEN, step.date, Entry(vault, step.memory)))
-    for key in timeline.edited_between(since, until) & before.keys() & after.keys():
+            yield Difference(FORGOTTEN, step.date, Entry(vault, step.memory))
+    for key in timeline.edited_between(since, until):
+        if not catalog.count(Selection(id=key, before=since, standing_at=until)):
+            continue
         steps = timeline.of(key)
         old = next((step for step in steps if step.date <= since), steps[-1])
         new = next(step for step in steps if step.date <= until)
         if old.memory.text != new.memory.text:
             entry = Entry(vault, replace(new.memory, status=Status.ACTIVE))
-            found.append(Difference("edited", new.date, entry, old.memory))
-    return found
+            yield Difference("edited", new.date, entry, old.memory)
