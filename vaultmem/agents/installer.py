@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vaultmem import __version__
 from vaultmem.agents import program
 from vaultmem.agents.edits import Document, Edits, read_document
 from vaultmem.errors import VaultmemError
@@ -81,7 +79,7 @@ class Installer(ABC):
             if present is None:
                 document.make(*keys)[program.NAME] = self.server(scope)
             elif program.is_our_server(present):
-                present.update({k: v for k, v in self.server(scope).items() if present.get(k) != v})
+                present.update(self.server(scope))
             else:
                 raise VaultmemError(
                     f"{path} has another MCP server named vaultmem. Nothing was changed.",
@@ -134,27 +132,3 @@ def our_hooks(document: Document, event: str) -> Iterator[Hook]:
         for number, handler in enumerate(handlers if isinstance(handlers, list) else ()):
             if program.is_our_hook(handler):
                 yield Hook((group_number, number), group, handler)
-
-
-def try_hook(command: str, root: Path) -> str:
-    """Run a hook's command as an agent would. Returns what is wrong, or nothing."""
-    import subprocess
-
-    try:
-        done = subprocess.run(
-            [shutil.which("sh") or "/bin/sh", "-c", command],
-            input=b'{"hook_event_name": "Doctor"}',
-            cwd=root,
-            capture_output=True,
-            timeout=TIMEOUTS["SessionStart"],
-        )
-    except subprocess.TimeoutExpired:
-        return "gave no answer in time"
-    except OSError:
-        return "needs `sh`, which was not found"
-    answer = done.stdout.decode(errors="replace").strip()
-    if answer == f"vaultmem {__version__}":
-        return ""
-    if answer.startswith("vaultmem "):
-        return f"runs another install, {answer[:40]}"
-    return "could not start vaultmem"

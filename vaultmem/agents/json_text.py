@@ -47,26 +47,36 @@ class _Layout(NamedTuple):
         members[-1] = like._replace(trail="")  # That space belongs to the closing bracket.
         usual = like.lead if len(members) > 1 or "\n" in like.lead else " "
         if isinstance(new, dict):
-            kept = [
-                member
-                if old[member.key] == new[member.key]
-                else self.change(member, new[member.key])
-                for member in members
-                if member.key in new
-            ]
-            kept += [self.add(usual, key, new[key]) for key in new if key not in old]
-        elif len(new) == len(members):
-            kept = [self.change(*pair) for pair in zip(members, new, strict=True)]
+            kept = self.entries(members, old, new, usual)
         else:
-            kept, rest = [], members
-            for item in new:
-                at = next((n for n, member in enumerate(rest) if member.value == item), None)
-                kept.append(self.add(usual, None, item) if at is None else rest[at])
-                rest = rest if at is None else rest[at + 1 :]
+            kept = self.items(members, new, usual)
         kept[-1] = kept[-1]._replace(trail="")
         kept[0] = kept[0]._replace(lead=members[0].lead)
         inside = ",".join(m.lead + m.head + m.text + m.trail for m in kept)
         return text[0] + inside + like.trail + text[-1]
+
+    def entries(self, members: list[_Member], old: Any, new: Any, lead: str) -> list[_Member]:
+        """An object's members that stay, in their order, and then the new ones."""
+        kept = [
+            member if old[member.key] == new[member.key] else self.change(member, new[member.key])
+            for member in members
+            if member.key in new
+        ]
+        return kept + [self.add(lead, key, new[key]) for key in new if key not in old]
+
+    def items(self, members: list[_Member], new: list[Any], lead: str) -> list[_Member]:
+        """An array's members: changed in place, or else matched by their values, in order."""
+        if len(new) == len(members):
+            return [self.change(*pair) for pair in zip(members, new, strict=True)]
+        kept = []
+        for item in new:
+            at = next((n for n, member in enumerate(members) if member.value == item), None)
+            if at is None:
+                kept.append(self.add(lead, None, item))
+            else:
+                kept.append(members[at])
+                members = members[at + 1 :]
+        return kept
 
     def change(self, member: _Member, new: Any) -> _Member:
         return member._replace(text=self.patch(member.text, member.value, new, member.lead))

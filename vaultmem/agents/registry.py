@@ -12,6 +12,7 @@ from vaultmem.agents.codex.installer import CodexInstaller
 from vaultmem.agents.codex.rollout import CodexReader
 from vaultmem.agents.installer import Installer
 from vaultmem.agents.reader import Reader
+from vaultmem.projects import CLAUDE_CODE
 
 
 class Agent(Struct, frozen=True):
@@ -25,7 +26,7 @@ class Agent(Struct, frozen=True):
 AGENTS = {
     agent.name: agent
     for agent in (
-        Agent("claude-code", "Claude Code", ClaudeCodeReader, ClaudeCodeInstaller()),
+        Agent(CLAUDE_CODE, "Claude Code", ClaudeCodeReader, ClaudeCodeInstaller()),
         Agent("codex", "Codex", CodexReader, CodexInstaller()),
     )
 }

@@ -72,7 +72,8 @@ def remove(edits: Edits) -> None:
 
 def _checked_text(edits: Edits, path: Path) -> str:
     text = edits.text(path) or ""
-    if not text.count(_BEGIN) == text.count(_END) == int(bool(_BLOCK.search(text))):
+    expected = 1 if _BLOCK.search(text) else 0
+    if text.count(_BEGIN) != expected or text.count(_END) != expected:
         raise VaultmemError(
             f"The vaultmem markers in {path} do not pair up. Nothing was changed.",
             hint=f"Remove the lines from `{_BEGIN}` to `{_END}`, then run the command again.",

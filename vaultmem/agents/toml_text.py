@@ -12,18 +12,15 @@ def rewrite(text: str, value: dict[str, Any]) -> str:
     """`text` changed to hold `value`. Raises ValueError if its layout does not allow that."""
     old = tomllib.loads(text)
     newline = "\r\n" if "\r\n" in text else "\n"
-    for parent in (key for key in old | value if old.get(key) != value.get(key)):
+    for parent in _differing(old, value):
         before, after = old.get(parent, {}), value.get(parent, {})
-        for name in (key for key in before | after if before.get(key) != after.get(key)):
+        for name in _differing(before, after):
             header = rf"""^[ \t]*\[{re.escape(parent)}\.["']?{re.escape(name)}["']?"""
             if name not in after:
-                # The table's own tables go too. Comments after its last key are the next one's.
-                keys = r"(?:(?:[ \t]*(?:#.*)?\r?\n)*[ \t]*[^\s\[#].*(?:\n|\Z))*"
-                table = rf"(\r?\n)?{header}[.\]].*(?:\n|\Z){keys}"
-                text = re.sub(table, _what_must_stay, text, flags=re.MULTILINE)
+                text = _without_table(text, header)
             elif name not in before:
                 lines = [f"[{parent}.{name}]", *(_line(*pair) for pair in after[name].items())]
-                text += newline * bool(text) + newline.join(lines) + newline
+                text += (newline if text else "") + newline.join(lines) + newline
             else:
                 for key, item in after[name].items():
                     if before[name].get(key) != item:
@@ -32,6 +29,18 @@ def rewrite(text: str, value: dict[str, Any]) -> str:
     if any(result.get(key, {}) != value.get(key, {}) for key in result | value):
         raise ValueError
     return text
+
+
+def _differing(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    return [key for key in old | new if old.get(key) != new.get(key)]
+
+
+def _without_table(text: str, header: str) -> str:
+    """Its own tables go too. Comments after its last key are the next one's."""
+    comments = r"(?:[ \t]*(?:#.*)?\r?\n)*"
+    key = r"[ \t]*[^\s\[#].*(?:\n|\Z)"
+    table = rf"(\r?\n)?{header}[.\]].*(?:\n|\Z)(?:{comments}{key})*"
+    return re.sub(table, _what_must_stay, text, flags=re.MULTILINE)
 
 
 def _what_must_stay(table: re.Match[str]) -> str:

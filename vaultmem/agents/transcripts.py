@@ -1,4 +1,4 @@
-"""Reading any agent's transcript in batches, and finding a project's transcripts."""
+"""Reading any agent's transcript, in batches."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ from typing import BinaryIO
 
 import msgspec
 
-from vaultmem import places, projects
 from vaultmem.agents.lines import MAX_LINE, count_lines, read_lines, without_lone_surrogates
 from vaultmem.agents.reader import Reader
 from vaultmem.agents.registry import AGENTS
@@ -52,21 +51,11 @@ def read_transcript(path: str | Path, offset: int = 0, until: int | None = None)
             yield from _batches(str(path), file, *head, offset, until)
 
 
-def find_transcripts(roots: Sequence[Path], since: float = 0) -> list[Path]:
-    """The transcripts of sessions started in these work trees and changed after `since`.
-
-    Oldest first. Subfolders count, unless they belong to another repository or project.
-    """
-    tops = {os.path.realpath(root) for root in roots}
-    spellings = sorted(tops | {os.path.abspath(root) for root in roots})
-    recorded = _recorded(spellings, since)
-    ours = {cwd for cwd in set(recorded.values()) if _belongs(cwd, tops)}
-    return [path for path, cwd in recorded.items() if cwd in ours]
-
-
-def recorded_folders() -> list[Path]:
-    """Each folder that an agent has been started in, and that is still there."""
-    return [Path(cwd) for cwd in sorted(set(_recorded(None, 0).values())) if os.path.isdir(cwd)]
+def recorded_in(path: Path) -> str:
+    """The folder that the agent was started in, or nothing if the transcript does not say."""
+    with _open(path) as file:
+        head = _identify(path, file)
+    return head[1].cwd if head else ""
 
 
 def _open(path: Path) -> BinaryIO:
@@ -166,28 +155,3 @@ def _unknown_kind(path: Path) -> VaultmemError:
         f"{path} is not a transcript of a known kind.",
         hint=f"The known kinds are the .jsonl files of {kinds}.",
     )
-
-
-def _recorded(roots: Sequence[str] | None, since: float) -> dict[Path, str]:
-    """The folder that each transcript was recorded in, oldest transcript first."""
-    found = []
-    for agent in AGENTS.values():
-        for path in agent.reader.files(roots):
-            # A file that cannot be read names no folder, so it is no project's.
-            with suppress(OSError, VaultmemError):
-                if (changed := path.stat().st_mtime) >= since:
-                    with _open(path) as file:
-                        head = _identify(path, file)
-                    if head and os.path.isabs(head[1].cwd):
-                        found.append((changed, path, head[1].cwd))
-    return {path: cwd for _, path, cwd in sorted(found)}
-
-
-def _belongs(cwd: str, tops: set[str]) -> bool:
-    top = next((folder for folder in places.ancestors(cwd) if folder in tops), None)
-    return top is not None and _identity(cwd) == _identity(top)
-
-
-def _identity(folder: str) -> tuple[str | None, str | None]:
-    project, tree = projects.find(folder), projects.work_tree(folder)
-    return (project.id if project else None), (places.git_common_dir(tree) if tree else None)

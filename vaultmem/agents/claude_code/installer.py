@@ -62,9 +62,11 @@ class ClaudeCodeInstaller(Installer):
             yield Check("hooks allowed", False, detail, "Remove that setting.")
 
     def has_plugin(self, root: Path) -> bool:
-        tables = (settings.get("enabledPlugins") for settings in self._settings(root))
-        choices = (on for t in tables for name, on in t.items() if name.startswith("vaultmem@"))
-        return bool(next(choices, False))
+        for settings in self._settings(root):
+            for name, is_on in settings.get("enabledPlugins").items():
+                if name.startswith("vaultmem@"):
+                    return bool(is_on)
+        return False
 
     def _own_list(self, scope: Scope, root: Path) -> tuple[Path, tuple[str, ...], list[str]]:
         """Consent is each user's own, so it never goes into a committed file."""

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import os
 import shutil
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from vaultmem import projects
+from vaultmem import __version__, projects
 from vaultmem.agents import program
-from vaultmem.agents.installer import TIMEOUTS, Check, Scope, try_hook
+from vaultmem.agents.installer import TIMEOUTS, Check, Scope
 from vaultmem.agents.registry import AGENTS, Agent
 from vaultmem.errors import VaultmemError
-from vaultmem.workflows.setup.init import project_root, user_mark
+from vaultmem.workflows.setup.hooking import project_root
 
 
 def agent_checks(folder: str | Path) -> list[Check]:
@@ -22,7 +22,7 @@ def agent_checks(folder: str | Path) -> list[Check]:
     for agent in AGENTS.values():
         chosen = {
             Scope.LOCAL: bool(project and agent.name in project.hooked),
-            Scope.USER: os.path.exists(user_mark(agent.name)),
+            Scope.USER: agent.name in projects.user_agents(),
         }
         scopes = [scope for scope, is_chosen in chosen.items() if is_chosen]
         try:
@@ -67,6 +67,29 @@ def _shared(agent: Agent, root: Path) -> Iterator[Check]:
 
 
 def _run(commands: set[str], root: Path, repair: str) -> Check:
-    if fault := next(filter(None, (try_hook(command, root) for command in sorted(commands))), ""):
-        return Check("hook command", False, fault, repair)
+    for command in sorted(commands):
+        if fault := _try_hook(command, root):
+            return Check("hook command", False, fault, repair)
     return Check("hook command", True, "ran and answered")
+
+
+def _try_hook(command: str, root: Path) -> str:
+    """Run a hook's command as an agent would. Returns what is wrong, or nothing."""
+    try:
+        done = subprocess.run(
+            [shutil.which("sh") or "/bin/sh", "-c", command],
+            input=b'{"hook_event_name": "Doctor"}',
+            cwd=root,
+            capture_output=True,
+            timeout=TIMEOUTS["SessionStart"],
+        )
+    except subprocess.TimeoutExpired:
+        return "gave no answer in time"
+    except OSError:
+        return "needs `sh`, which was not found"
+    answer = done.stdout.decode(errors="replace").strip()
+    if answer == f"vaultmem {__version__}":
+        return ""
+    if answer.startswith("vaultmem "):
+        return f"runs another install, {answer[:40]}"
+    return "could not start vaultmem"

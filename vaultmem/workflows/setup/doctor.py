@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from vaultmem import config, places, problems, projects, queue
 from vaultmem.agents.installer import Check
 from vaultmem.errors import explain
-from vaultmem.files import remove_file, write_file
+from vaultmem.files import TEMPORARY_SUFFIX, remove_file, write_file
 from vaultmem.redact import redact
 from vaultmem.vault.content import Flaw
 from vaultmem.workflows.briefs import briefing
 from vaultmem.workflows.capturing import summarizers
-from vaultmem.workflows.changing import catch_up
+from vaultmem.workflows.changing import open_current
 from vaultmem.workflows.setup import models
 from vaultmem.workflows.setup.agent_checks import agent_checks
 from vaultmem.workflows.workspace import Workspace
@@ -24,31 +24,32 @@ MOST_NAMED = 50
 
 
 def examine(folder: str) -> list[Check]:
-    checks = [*_tried("git", _git), *_tried("settings", lambda: _settings(folder))]
-    spaces: list[Workspace] = []
-
-    def open_project() -> Iterator[Check]:
-        space = Workspace.open(folder)
-        catch_up(space)
-        spaces.append(space)
-        yield Check("project", True, f"{space.project.name}, at {space.root}")
-
+    checks = [*_tried("git", _git), *_tried("settings", _settings, folder)]
+    space = None
     if all(check.ok for check in checks):
-        checks += _tried("project", open_project)
-    checks += _tried("hooks", lambda: iter(agent_checks(folder)))
-    for space in spaces:
-        for name, examine_part in PARTS.items():
-            checks += _tried(name, lambda: examine_part(space))  # noqa: B023 (called at once)
+        try:
+            space = open_current(folder)
+            checks.append(Check("project", True, f"{space.project.name}, at {space.root}"))
+        except Exception as error:
+            checks.append(_failed("project", error))
+    checks += _tried("hooks", agent_checks, folder)
+    if space:
+        for name, part in PARTS.items():
+            checks += _tried(name, part, space)
     return checks
 
 
-def _tried(name: str, checks: Callable[[], Iterator[Check]]) -> list[Check]:
+def _tried(name: str, part: Callable[..., Iterable[Check]], *given: object) -> list[Check]:
     """A check that cannot even run has failed, and the others go on."""
     try:
-        return list(checks())
+        return list(part(*given))
     except Exception as error:
-        cause = explain(error)
-        return [Check(name, False, redact(cause.message), cause.hint or "Run it again.")]
+        return [_failed(name, error)]
+
+
+def _failed(name: str, error: Exception) -> Check:
+    cause = explain(error)
+    return Check(name, False, redact(cause.message), cause.hint or "Run it again.")
 
 
 def _git() -> Iterator[Check]:
@@ -64,7 +65,7 @@ def _settings(folder: str) -> Iterator[Check]:
 def _vaults(space: Workspace) -> Iterator[Check]:
     for vault in space.vaults:
         for folder in (vault.root, places.journal(vault.id), vault.state()):
-            probe = os.path.join(folder, ".doctor.vaultmem-tmp")
+            probe = os.path.join(folder, f".doctor{TEMPORARY_SUFFIX}")
             write_file(probe, "Is there room, and may we write?")
             remove_file(probe)
         vault.repo.status()
@@ -104,7 +105,7 @@ def _index(space: Workspace) -> Iterator[Check]:
 def _model(space: Workspace) -> Iterator[Check]:
     # Search works without one, so its absence is said but is no failure.
     model = models.describe(space.settings, space.vault.language)
-    yield Check("model", True, model.line, model.offer or "")
+    yield Check("model", True, model.line, model.offer)
 
 
 def _summarizer(space: Workspace) -> Iterator[Check]:

@@ -46,8 +46,6 @@ def pull_chosen(
     name: str | None, language: str | None, llama: bool, progress: models.Progress
 ) -> Iterator[str]:
     """`models pull` in the current folder. Yields a line for each thing that is done."""
-    from importlib.util import find_spec
-
     from vaultmem.workflows.finding.search import refresh_index
     from vaultmem.workflows.setup import settings as saved
     from vaultmem.workflows.workspace import Workspace
@@ -65,16 +63,25 @@ def pull_chosen(
             yield "Another embedding_model setting overrides it: see `vaultmem config`."
         if space:
             refresh_index(Workspace.open())
-    runs_llama = settings.summarizer == "auto" and settings.local_only and find_spec("llama_cpp")
-    if llama or (not name and (settings.summarizer == "llama" or runs_llama)):
-        from vaultmem.extract.model.llama import Llama
-
+    if llama or (not name and settings.summarizer == "llama"):
+        yield _pull_llama(settings, progress)
+    elif not name and _would_run_llama(settings):
         try:
-            yield f"Model for llama.cpp: {Llama(settings).pull(progress)}"
+            yield _pull_llama(settings, progress)
         except VaultmemError as error:
-            if llama or not runs_llama:
-                raise
             yield f"{error.message} Rules will summarize instead."
+
+
+def _would_run_llama(settings: Settings) -> bool:
+    from importlib.util import find_spec
+
+    return settings.summarizer == "auto" and settings.local_only and bool(find_spec("llama_cpp"))
+
+
+def _pull_llama(settings: Settings, progress: models.Progress) -> str:
+    from vaultmem.extract.model.llama import Llama
+
+    return f"Model for llama.cpp: {Llama(settings).pull(progress)}"
 
 
 def ensure(settings: Settings, language: str, progress: models.Progress | None = None) -> str:
@@ -84,8 +91,7 @@ def ensure(settings: Settings, language: str, progress: models.Progress | None =
         try:
             models.fetch(names, progress=progress)
         except (VaultmemError, OSError) as error:
-            failure = explain(error)
-            return f"{describe(settings, language).line}. {failure.message} {failure.hint}"
+            return f"{describe(settings, language).line}. {explain(error).text}"
     description = describe(settings, language)
     return f"{description.line}. {description.offer}" if description.offer else description.line
 
@@ -102,7 +108,7 @@ def describe(settings: Settings, language: str, texts: Iterable[str] = ()) -> De
         embedder = Embedder(model)
         embedder.encode(["Opening it is the check."])
     except VaultmemError as error:
-        return Description(None, keywords_only, f"{error.message} {error.hint}")
+        return Description(None, keywords_only, error.text)
     sample = [text for text in islice(texts, SAMPLE) if any(map(str.isalpha, text))]
     if all(map(embedder.covers, sample)):
         return Description(model.name, model.name)

@@ -40,19 +40,22 @@ def current(key: str | None = None) -> list[Setting]:
     found = []
     for name in [config.known_key(key)] if key else config.FIELDS:
         value = getattr(config.resolve({name: values[name]} if name in values else {}), name)
-        holding = (
-            s
-            for s, layer in layers.items()
-            if name in layer and config.check(name, layer[name]) == value
-        )
-        found.append(Setting(name, value, next(holding, "default")))
+        source = "default"
+        for place, layer in layers.items():
+            # Privacy mode may come from a lower layer than the first that names it.
+            if name in layer and config.check(name, layer[name]) == value:
+                source = place
+                break
+        found.append(Setting(name, value, source))
     return found
 
 
 def change(key: str, typed: Sequence[str], for_all: bool = False) -> Setting:
     """Set `key`, or unset it if nothing was typed. Outside a project it goes to config.yaml."""
     key = config.known_key(key)
-    value = config.check_saved(key, typed[0] if len(typed) == 1 else list(typed)) if typed else None
+    value = None
+    if typed:
+        value = config.check_saved(key, typed[0] if len(typed) == 1 else list(typed))
     project = None if for_all else projects.find(os.getcwd())
     if project:
         kept = {name: old for name, old in project.settings.items() if name != key}
@@ -70,7 +73,9 @@ def _write_file(key: str, value: Any) -> None:
 
     path = Path(snapshot.config_path()).resolve()
     text = path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
-    spelled = None if value is None else str(value) if isinstance(value, float) else spell(value)
+    spelled = None
+    if value is not None:
+        spelled = str(value) if isinstance(value, float) else spell(value)
     try:
         text = patch_yaml(text, {key.replace("_", "-"): None, key: spelled})
     except UnreadableNote as error:

@@ -94,7 +94,7 @@ def overview(space: Workspace) -> Overview:
         summarizer=summarizers.choice(space).line,
         usage=summarizers.usage(space.settings),
         model=model.line,
-        model_offer=model.offer or "",
+        model_offer=model.offer,
         recall=recall_use(space),
         flawed=sum(note.flaw != "doubtful" for note in catalog.flawed()),
     )

@@ -16,8 +16,8 @@ from vaultmem.errors import VaultmemError
 from vaultmem.files import remove_file
 from vaultmem.projects import Project
 from vaultmem.vault.store import Vault
-from vaultmem.workflows.briefs import brief_files, briefing
-from vaultmem.workflows.setup.init import committed_mark, project_root, tree_holding, user_mark
+from vaultmem.workflows.briefs import briefing
+from vaultmem.workflows.setup import hooking
 from vaultmem.workflows.workspace import Workspace
 
 
@@ -29,57 +29,65 @@ class Removed(NamedTuple):
 def uninstall(scope: Scope | None = None, agents: tuple[str, ...] = ()) -> Removed:
     """With no scope, remove all that this user's `init` made run in the current folder."""
     project = projects.find(os.getcwd())
-    root = project_root(os.getcwd(), project)
-    # A broken file of an agent that was never set up must not stand in the way.
-    in_use = [
-        name
-        for name, agent in AGENTS.items()
-        if (project and name in project.hooked)
-        or os.path.exists(user_mark(name))
-        or agent.installer.is_mentioned(root)
-    ]
-    agents = agents or tuple(in_use)
+    root = hooking.project_root(os.getcwd(), project)
+    agents = agents or _in_use(project, root)
     for_project, for_user = scope is not Scope.USER, scope in (None, Scope.USER)
-    hooked = [a for a in (project.hooked if project else ()) if not (for_project and a in agents)]
-    users = [a for a in AGENTS if os.path.exists(user_mark(a)) and not (for_user and a in agents)]
-    others = [
-        one
-        for one in projects.every()
-        if not (project and one.id == project.id) and os.path.isdir(one.root)
-    ]
-    still_hooked = {*hooked, *(agent for one in others for agent in one.hooked)}
+    # The agents that keep their hooks: for this project, for all, and for any project at all.
+    here = set(project.hooked if project else ()) - set(agents if for_project else ())
+    for_all = set(projects.user_agents()) - set(agents if for_user else ())
+    anywhere = here | for_all | _hooked_elsewhere(project)
 
     edits = Edits()
     for agent in agents:
         installer = AGENTS[agent].installer
-        was_ours = project and for_project and edits.take(committed_mark(project, agent))
-        if scope is Scope.PROJECT or (was_ours and scope is None):
+        if _takes_committed(edits, scope, project, agent):
             installer.remove(edits, Scope.PROJECT, root)
-        elif project and was_ours:
-            edits.marks.add(committed_mark(project, agent))
         if installer.hooks_file(Scope.LOCAL, root) == installer.hooks_file(Scope.USER, root):
-            # One set of hooks serves every project that chose this agent.
-            if agent not in still_hooked and agent not in users:
+            if agent not in anywhere:  # One set of hooks serves every project that chose it.
                 installer.remove(edits, Scope.USER, root)
             continue
         if for_project:
             installer.remove(edits, Scope.LOCAL, root)
         if for_user:
             installer.remove(edits, Scope.USER, root)
-    if not still_hooked and not users:
+    if not anywhere:
         shell.remove(edits)
     edits.write()
 
     for agent in agents:
-        if agent not in users:
-            remove_file(user_mark(agent))
+        if agent not in for_all:
+            remove_file(projects.user_mark(agent))
         own_file = AGENTS[agent].installer.hooks_file(Scope.LOCAL, root)
         # If the client has since put the user's choices there, the file is still not for git.
-        if not own_file.exists() and (tree := tree_holding(own_file, root)):
-            brief_files.exclude(tree, own_file.relative_to(tree).as_posix(), wanted=False)
+        if not own_file.exists():
+            hooking.hide_from_git(own_file, root, wanted=False)
     if project:
-        _release(project, hooked, is_used=bool(hooked or (users and not for_project)))
-    return Removed(edits.changed, _notices(project, root, users))
+        _release(project, sorted(here), is_used=bool(here or (for_all and not for_project)))
+    return Removed(edits.changed, _notices(project, root, for_all))
+
+
+def _in_use(project: Project | None, root: Path) -> tuple[str, ...]:
+    """A broken file of an agent that was never set up must not stand in the way."""
+    return tuple(
+        name
+        for name, agent in AGENTS.items()
+        if projects.has_own_hooks(project, name) or agent.installer.is_mentioned(root)
+    )
+
+
+def _hooked_elsewhere(project: Project | None) -> set[str]:
+    others = (one for one in projects.every() if not project or one.id != project.id)
+    return {agent for one in others if os.path.isdir(one.root) for agent in one.hooked}
+
+
+def _takes_committed(
+    edits: Edits, scope: Scope | None, project: Project | None, agent: str
+) -> bool:
+    """Whether the committed settings go too. A colleague's do only when their scope is named."""
+    if scope not in (None, Scope.PROJECT):
+        return False
+    was_ours = bool(project and edits.take(hooking.committed_mark(project, agent)))
+    return was_ours or scope is Scope.PROJECT
 
 
 def _release(project: Project, hooked: list[str], is_used: bool) -> None:
@@ -93,10 +101,10 @@ def _release(project: Project, hooked: list[str], is_used: bool) -> None:
     project.change(shared_file="")
 
 
-def _notices(project: Project | None, root: Path, users: list[str]) -> list[str]:
+def _notices(project: Project | None, root: Path, for_all: set[str]) -> list[str]:
     notices = [f"The vault stays at {project.vault}."] if project else []
     for agent in AGENTS.values():
-        if agent.name in users:
+        if agent.name in for_all:
             notices.append(f"{agent.title} still runs vaultmem in every project (--scope user).")
         with suppress(VaultmemError):  # The agent cannot read a broken file either.
             if agent.installer.has_plugin(root):
