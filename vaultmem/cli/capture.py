@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import sys
+from contextlib import suppress
 
 import click
 
 from vaultmem.cli.options import AGENT_NAMES, TYPES, choice, format_option, open_space
-from vaultmem.cli.output import count, print_entries, say, tell
+from vaultmem.cli.output import count, print_entries, say, tell, tell_rivals
+from vaultmem.errors import VaultmemError
 
 
 @click.command()
@@ -37,28 +39,23 @@ def remember(
     print_entries([entry], as_json, space.vault.name)
     for old in filter(None, map(entry.vault.catalog.memory, entry.memory.supersedes)):
         tell(f"It replaces {old.id}: {old.title}")
-    for old in filter(None, map(entry.vault.catalog.memory, entry.memory.may_replace)):
-        tell(f"It may replace {old.id}: {old.title}\nSettle that with `vaultmem review`.")
+    tell_rivals(entry)
 
 
 @click.command()
 @click.option("--quiet", is_flag=True, help="Say nothing, even outside a project.")
 def capture(quiet: bool) -> None:
     """Finish queued and missed work now."""
-    from vaultmem.errors import VaultmemError
     from vaultmem.workflows.capturing.switching import finish_work
 
-    try:
-        space = open_space()
-        if quiet and not space.project.initialised:  # The shell still calls this after `uninstall`.
-            return
-        sessions, memories = finish_work(space)
-    except VaultmemError:
-        if quiet:
-            return
-        raise
     if not quiet:
+        sessions, memories = finish_work(open_space())
         say(f"Up to date: {count(sessions, 'new session')}, {count(memories, 'new memory')}.")
+        return
+    with suppress(VaultmemError):
+        space = open_space()
+        if space.project.initialised:  # The shell still calls this after `uninstall`.
+            finish_work(space)
 
 
 @click.command()

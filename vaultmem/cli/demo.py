@@ -43,28 +43,20 @@ def demo(folder: Path | None, start: datetime | None, ui: bool, port: int, no_op
 
 def _tour(made: Demo) -> None:
     from vaultmem.cli.search import hit_lines
-    from vaultmem.workflows import browse
-    from vaultmem.workflows.briefs import briefing
-    from vaultmem.workflows.finding.search import Searcher
-    from vaultmem.workflows.setup.demo import QUERY
 
-    space = made.space
-    everything = browse.memories(space, status="all")[::-1]
     _heading(f"vaultmem read {count(made.sessions, 'session')} of an invented shop, and kept:")
-    print_entries(everything, as_json=False)
-    for entry in [entry for entry in everything if entry.memory.supersedes][:1]:
-        _heading(f"Each is a Markdown file. This one reversed a decision: {entry.memory.path}")
-        say(browse.text_of(space, entry))
+    print_entries(made.memories, as_json=False)
+    _heading(f"Each is a Markdown file. This one reversed a decision: {made.reversal.memory.path}")
+    say(made.reversal.file.read_text("utf-8").strip())
     _heading("The vault's git log reads as a log of decisions:")
-    say(space.vault.repo.text("log", "--reverse", "--format=%h %as %s"))
+    say(made.log)
     _heading("The next session starts with this brief, in CLAUDE.local.md:")
-    say(briefing.brief(space).text)
-    _heading(f'vaultmem search "{QUERY}"')
-    for hit in Searcher(space).search(QUERY, limit=3).hits:
-        say(hit_lines(hit, space.vault.name))
+    say(made.brief)
+    _heading(f'vaultmem search "{made.query}"')
+    say("\n".join(hit_lines(hit, made.space.vault.name) for hit in made.hits))
     say(f"\nEmbedding model: {made.model}")
-    _heading("Open the vault in any editor or in Obsidian:")
-    say(f"{space.vault.root}\n\nFor your own project, run `vaultmem init` in it.")
+    _heading("Open the vault in any editor or in Obsidian, or run `vaultmem demo --ui`:")
+    say(f"{made.space.vault.root}\n\nFor your own project, run `vaultmem init` in it.")
 
 
 def _heading(text: str) -> None:

@@ -26,26 +26,27 @@ def status(as_json: bool) -> None:
     health, use = seen.health, seen.recall
     last = health.last_capture
     counts = [f"{number:,} {name}" for name, number in seen.counts.items() if number]
+    privacy = ", privacy mode (local only)" if space.settings.local_only else ""
+    failed = f", {health.failed} failed" if health.failed else ""
     lines = {
         "Project": f"{space.project.name} ({space.root})",
         "Vault": str(seen.vault),
         "Memories": ", ".join(counts) or "none yet",
         "Sessions": f"{seen.sessions:,}",
-        "Capture": f"{health.capture}, level {space.settings.level}"
-        + ", privacy mode (local only)" * space.settings.local_only,
+        "Capture": f"{health.capture}, level {space.settings.level}{privacy}",
         "Last capture": f"{last.astimezone():%Y-%m-%d %H:%M}" if last else "never",
-        "Queue": count(health.queued, "job") + f", {health.failed} failed" * bool(health.failed),
+        "Queue": count(health.queued, "job") + failed,
         "Summarizer": seen.summarizer,
         "Usage": seen.usage,
         "Model": f"{seen.model} {seen.model_offer}".strip(),
         "Recall": f"spoke on {use.spoke:,} of {count(use.prompts, 'prompt')} and "
-        f"{count(use.by_file, 'file')} in {RECALL_DAYS} days, for about {use.recall_tokens:,} "
-        f"tokens; {count(use.briefs, 'brief')} took about {use.brief_tokens:,}",
+        f"{count(use.by_file, 'file')} in {RECALL_DAYS} days, about {use.recall_tokens:,} tokens",
+        "Briefs": f"{use.briefs:,} in {RECALL_DAYS} days, about {use.brief_tokens:,} tokens",
         "Collections": f"\n{'':14}".join(seen.collections),
     }
     for label, text in lines.items():
         say(f"{click.style(f'{label:14}', bold=True)}{text}")
-    troubles = [f"{problem.message} {problem.hint}".strip() for problem in health.problems]
+    troubles = [problem.text for problem in health.problems]
     if seen.flawed:
         troubles.append(f"{count(seen.flawed, 'note')} cannot be used. `vaultmem doctor` says why.")
     for trouble in troubles:

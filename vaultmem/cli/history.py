@@ -103,6 +103,6 @@ def report(week: str | None, all_projects: bool) -> None:
     try:
         Week.parse(week or "this")
     except VaultmemError as error:
-        raise click.BadParameter(f"{error.message} {error.hint}", param_hint="--week") from None
+        raise click.BadParameter(error.text, param_hint="--week") from None
     space = None if all_projects and not projects.find(".") else open_space()
     say(report(space, week, all_projects))

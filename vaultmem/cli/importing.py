@@ -45,15 +45,18 @@ def import_(
     PATH, those of this project are found. A source is never changed, and a second import adds
     nothing twice.
     """
-    from vaultmem.workflows.transfer import import_sessions, importing
+    from vaultmem.workflows.transfer import importing
 
     if all_projects and (paths or from_project):
         raise click.UsageError("--all-projects takes no PATH and no --from-project.")
-    for root in importing.unregistered() if all_projects and dry_run else []:
-        say(f"{root}: would get a vault, and its past sessions.")
+    if all_projects and dry_run:
+        for root in importing.unregistered():
+            say(f"{root}: would get a vault, and its past sessions.")
+    spaces = importing.every_project(register=not dry_run) if all_projects else [open_space()]
     failed = False
-    for space in importing.every_project(not dry_run) if all_projects else [open_space()]:
-        space = importing.with_summarizer(space, summarizer) if summarizer else space
+    for space in spaces:
+        if summarizer:
+            space = importing.with_summarizer(space, summarizer)
         if paths:
             sources = importing.named(space, paths, from_project)
         else:
@@ -61,13 +64,10 @@ def import_(
         with progress_bar() as progress:
             done = importing.run(space, sources, dry_run, progress)
         _report(done, dry_run, f"{space.project.name}: " if all_projects else "")
-        failed |= bool(done.failed)
-        if space.settings.summarizer != "rules" and not dry_run:
-            everything = (
-                sources.transcripts if paths else import_sessions.past_sessions(space, False)
-            )
-            # The rules have read the sessions, so only a model that was asked for here can fail it.
-            failed |= not _summarize(space, everything, yes) and bool(summarizer)
+        is_summarized = dry_run or _summarize(space, sources.transcripts if paths else None, yes)
+        # The rules have read the sessions, so only a model that was asked for here can fail it.
+        if done.failed or (summarizer and not is_summarized):
+            failed = True
     if failed:
         sys.exit(1)
 
@@ -75,38 +75,33 @@ def import_(
 def _report(done: Imported, dry_run: bool, prefix: str) -> None:
     for problem in [*done.unreadable[:MOST_NAMED], *done.failed]:
         tell(problem)
-    parts = [count(len(done.sessions) + done.notes, "session"), count(done.memories, "memory")]
-    if dry_run and done.sessions:
-        parts[1] = f"the memories in {count(done.turns, 'turn')}" + f", {parts[1]} more" * bool(
-            done.memories
-        )
-    extras = [(done.updated, "updated"), (len(done.unreadable) + len(done.failed), "unreadable")]
-    note = ", ".join(f"{number:,} {word}" for number, word in extras if number)
-    verb = "Would import" if dry_run else "Imported"
-    say(f"{prefix}{verb} {' and '.join(parts)}{f' ({note})' if note else ''}.")
+    sessions = count(len(done.sessions) + done.notes, "session")
+    memories = count(done.memories, "memory")
+    if dry_run and done.sessions:  # Those in transcripts are not known until they are read.
+        more = f", {memories} more" if done.memories else ""
+        memories = f"the memories in {count(done.turns, 'turn')}{more}"
+    extras = {"updated": done.updated, "unreadable": len(done.unreadable) + len(done.failed)}
+    note = ", ".join(f"{number:,} {word}" for word, number in extras.items() if number)
+    line = f"{prefix}{'Would import' if dry_run else 'Imported'} {sessions} and {memories}"
+    say(f"{line} ({note})." if note else f"{line}.")
 
 
-def _summarize(space: Workspace, transcripts: list[Path], yes: bool) -> bool:
-    from vaultmem import problems, queue
-    from vaultmem.workflows.capturing import summarize, summarizers
-    from vaultmem.workflows.transfer import import_sessions
+def _summarize(space: Workspace, transcripts: list[Path] | None, yes: bool) -> bool:
+    """False if the model failed."""
+    from vaultmem.workflows.transfer import import_summaries
 
-    chosen = summarizers.choice(space, live=False)
-    if not chosen.backend:
-        if space.settings.summarizer != "auto":
-            tell(f"Summarizer: {chosen.line}.")
+    offer = import_summaries.offer(space, transcripts)
+    if offer.notice:
+        tell(offer.notice)
+    if not offer.sessions:
         return True
-    sessions = import_sessions.for_the_model(space, transcripts)
-    if not sessions:
-        return True
-    say(summarize.estimate(space, sessions).line)
+    say(offer.estimate)
     if sys.stdin.isatty() and not yes and not click.confirm("Go on?", err=True):
         return True
     with progress_bar() as progress:
-        import_sessions.summarize(space, sessions, progress)
-    failures = [one for one in problems.current(space.project.id) if one.topic == queue.SUMMARIZE]
+        failures, left = import_summaries.run(space, offer.sessions, progress)
     for failure in failures:
-        tell(f"{failure.message} {failure.hint}")
-    if left := import_sessions.for_the_model(space, transcripts):
-        tell(f"{count(len(left), 'session')} stay queued for the model. The rules have read them.")
+        tell(failure.text)
+    if left:
+        tell(f"Still queued for the model: {count(left, 'session')}. The rules have read them.")
     return not failures

@@ -10,6 +10,7 @@ from importlib import import_module
 import click
 
 from vaultmem import __version__
+from vaultmem.cli.output import tell
 from vaultmem.errors import explain
 
 #: Each command, by section of the help, with the module that defines it.
@@ -109,8 +110,6 @@ def main() -> int:
     except Exception as error:
         if os.environ.get("VAULTMEM_DEBUG"):
             raise
-        from vaultmem.cli.output import tell
-
         cause = explain(error)
         tell(f"Error: {cause.message}\n{cause.hint}".strip())
         return 1

@@ -10,7 +10,7 @@ from vaultmem.cli.options import format_option, open_space
 from vaultmem.cli.output import count, print_entries, say, tell
 
 if TYPE_CHECKING:
-    from vaultmem.workflows.workspace import Workspace
+    from vaultmem.workflows.workspace import Entry, Workspace
 
 references = click.argument("references", metavar="ID...", nargs=-1)
 
@@ -27,6 +27,13 @@ def _space_without_notice(missing: bool) -> Workspace:
     return open_current() if missing else open_space()
 
 
+def _print_many(verb: str, entries: list[Entry], as_json: bool) -> None:
+    if as_json:
+        print_entries(entries, as_json)
+    else:
+        say(f"{verb} {count(len(entries), 'memory')}.")
+
+
 @click.command()
 @references
 @click.option("--missing", is_flag=True, help="Confirm that many files were deleted on purpose.")
@@ -38,15 +45,17 @@ def forget(references: tuple[str, ...], missing: bool, as_json: bool) -> None:
     from vaultmem.workflows.curating.holding import find
 
     space = _space_without_notice(missing)
+    if missing:
+        _print_many("Forgot", forget_missing(space), as_json)
+        return
+    # All are looked up first, so that a mistyped one stops the command before any is forgotten.
     ids = dict.fromkeys(find(space, reference).memory.id for reference in references)
-    gone = forget_missing(space) if missing else [forget(space, one) for one in ids]
+    gone = [forget(space, one) for one in ids]
     if as_json:
         print_entries(gone, as_json)
-    elif missing:
-        say(f"Forgot {count(len(gone), 'memory')}.")
     else:
         say("\n".join(f"Forgot {memory.id}: {memory.title}" for _, memory in gone))
-    for vault, memory in [] if missing else gone:
+    for vault, memory in gone:
         for old in filter(None, map(vault.catalog.memory, memory.supersedes)):
             tell(f"What it replaced stays retired. `vaultmem restore {old.id}`: {old.title}")
 
@@ -61,12 +70,12 @@ def restore(references: tuple[str, ...], missing: bool, as_json: bool) -> None:
     from vaultmem.workflows.curating.restore import restore, restore_missing
 
     space = _space_without_notice(missing)
-    back = restore_missing(space) if missing else [restore(space, one) for one in references]
-    if missing and not as_json:
-        say(f"Restored {count(len(back), 'memory')}.")
+    if missing:
+        _print_many("Restored", restore_missing(space), as_json)
         return
+    back = [restore(space, one) for one in references]
     print_entries(back, as_json, space.vault.name)
-    for _, memory in [] if missing else back:
+    for _, memory in back:
         if memory.status in ("superseded", "done"):
             tell(f"{memory.id} is back as it was. Restore it once more to make it active.")
 

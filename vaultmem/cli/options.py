@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from vaultmem.cli.output import tell
 from vaultmem.errors import VaultmemError
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class Moment(click.ParamType):  # type: ignore[type-arg]
         try:
             return parse_end(value) if self.end else parse_start(value)
         except VaultmemError as error:
-            self.fail(f"{error.message} {error.hint}", param, ctx)
+            self.fail(error.text, param, ctx)
 
 
 def choice(*names: str) -> click.Choice[str]:
@@ -55,7 +56,6 @@ since_option = click.option("--since", type=Moment(), help='Such as 2026-03-09 o
 
 def open_space() -> Workspace:
     """The current project, with hand edits taken in, and a word on any that could not be."""
-    from vaultmem.cli.output import tell
     from vaultmem.workflows.changing import catch_up
     from vaultmem.workflows.workspace import Workspace
 

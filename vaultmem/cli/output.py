@@ -52,6 +52,12 @@ def entry_line(entry: Entry, own: str = "") -> str:
     return f"{memory.id}  {day}  {memory.type:10}  {memory.title[:300]}{note}"
 
 
+def tell_rivals(entry: Entry) -> None:
+    """Name what a pending memory may replace."""
+    for old in filter(None, map(entry.vault.catalog.memory, entry.memory.may_replace)):
+        tell(f"It may replace {old.id}: {old.title}\nSettle that with `vaultmem review`.")
+
+
 def count(number: int, noun: str) -> str:
     plural = f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
     return f"{number:,} {noun if number == 1 else plural}"
@@ -59,14 +65,14 @@ def count(number: int, noun: str) -> str:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """Yields `show(step, done, total)`. Without a terminal, each step is only named."""
+    """Yields `show(step, done, total)`. Without a terminal, it prints a line at each quarter."""
     if not sys.stderr.isatty():
         shown: dict[str, int] = {}
 
         def name_step(step: str, done: int, total: int) -> None:
-            if shown.get(step) != (quarter := 4 * done // max(total, 1)) and (
-                quarter or total > 50
-            ):
+            quarter = 4 * done // max(total, 1)
+            is_long = total > 50  # Only then is its start worth a line.
+            if quarter != shown.get(step) and (quarter or is_long):
                 shown[step] = quarter
                 tell(f"{step}: {25 * quarter}%")
 

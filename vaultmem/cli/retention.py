@@ -26,11 +26,10 @@ def prune(days: int | None, dry_run: bool) -> None:
 
     pruned = prune(open_space(), days, dry_run)
     if pruned.turns:
-        turns, sessions = sum(pruned.turns.values()), len(pruned.turns)
-        say(
-            f"{'Would drop' if dry_run else 'Dropped'} {count(turns, 'raw turn')} of "
-            f"{count(sessions, 'session')}{f', {pruned.freed // 1024:,} KB' * bool(pruned.freed)}."
-        )
+        turns = count(sum(pruned.turns.values()), "raw turn")
+        sessions = count(len(pruned.turns), "session")
+        freed = f", {pruned.freed // 1024:,} KB" if pruned.freed else ""
+        say(f"{'Would drop' if dry_run else 'Dropped'} {turns} of {sessions}{freed}.")
     if pruned.notes:
         say(
             f"{'Would fold' if dry_run else 'Folded'} {count(len(pruned.notes), 'session note')} "

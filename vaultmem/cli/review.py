@@ -34,9 +34,13 @@ def review(
     from vaultmem.workflows.curating.merge import merge as merge_into
 
     space = open_space()
-    settled = [review.keep(space, keep)] if keep is not None else []
-    settled += [review.done(space, done)] if done is not None else []
-    settled += [merge_into(space, *merge)] if merge else []
+    settled = []
+    if keep is not None:
+        settled.append(review.keep(space, keep))
+    if done is not None:
+        settled.append(review.done(space, done))
+    if merge:
+        settled.append(merge_into(space, *merge))
     if settled:
         print_entries(settled, as_json, space.vault.name)
         return

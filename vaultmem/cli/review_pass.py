@@ -10,12 +10,12 @@ import click
 from vaultmem.cli.editor import edit_memory
 from vaultmem.cli.output import entry_line, say
 from vaultmem.errors import VaultmemError
-from vaultmem.memory import MemoryType, Status
+from vaultmem.memory import MemoryType
 from vaultmem.workflows.curating import labels, review
 from vaultmem.workflows.curating.forget import forget
 from vaultmem.workflows.curating.merge import merge
 from vaultmem.workflows.curating.review import Item, Reason
-from vaultmem.workflows.workspace import Entry, Workspace
+from vaultmem.workflows.workspace import Workspace
 
 LONGEST = 1500
 QUIT, SKIPPED = "quit", "skipped"
@@ -31,7 +31,8 @@ def go_through(space: Workspace, items: Sequence[Item]) -> None:
             outcome = _ask(space, item, f"{number}/{len(items)}", keys)
             if outcome == QUIT:
                 break
-            tally.update(filter(None, [outcome]))
+            if outcome:
+                tally[outcome] += 1
     except (KeyboardInterrupt, EOFError, click.Abort):
         say()
     summary = ", ".join(f"{number} {outcome}" for outcome, number in tally.items())
@@ -47,7 +48,8 @@ class _Keys:
     def next(self) -> str:
         if not self._waiting:
             typed = click.getchar()
-            self._waiting = [typed] if typed.startswith("\x1b") else list(typed) or ["q"]
+            is_one_key = typed.startswith("\x1b")  # An arrow is several characters.
+            self._waiting = [typed] if is_one_key else list(typed or "q")
         key = self._waiting.pop(0)
         return ALIASES.get(key, key.lower())
 
@@ -58,21 +60,16 @@ class _Keys:
 
 def _ask(space: Workspace, item: Item, place: str, keys: _Keys) -> str:
     """Show the item until a key settles it. Empty if an earlier answer has."""
-    vault = item.entry.vault
-    while memory := vault.catalog.memory(item.entry.memory.id):
-        if memory.status not in (Status.ACTIVE, Status.PENDING):
-            break
-        current = filter(None, (vault.catalog.memory(other.id) for other in item.others))
-        item = Item(Entry(vault, memory), item.reason, tuple(current))
-        choices = _choices(item)
-        _show(space, item, place, choices)
+    while current := item.as_it_stands():
+        choices = _choices(current)
+        _show(space, current, place, choices)
         while (key := keys.next()) not in choices:
             pass
         try:
-            if outcome := _act(space, item, key, keys):
+            if outcome := _act(space, current, key, keys):
                 return outcome
         except VaultmemError as error:
-            say(click.style(f"{error.message} {error.hint}", fg="red"))
+            say(click.style(error.text, fg="red"))
         except click.ClickException as error:  # The editor failed.
             say(click.style(error.format_message(), fg="red"))
     return ""
@@ -80,10 +77,9 @@ def _ask(space: Workspace, item: Item, place: str, keys: _Keys) -> str:
 
 def _choices(item: Item) -> dict[str, str]:
     memory = item.entry.memory
-    replaces = bool(item.others) and item.reason is not Reason.DUPLICATE
     choices = {
-        "k": "keep, and retire the other" if replaces else "keep",
-        "b": "both stand" if replaces else "",
+        "k": "keep, and retire the other" if item.may_retire else "keep",
+        "b": "both stand" if item.may_retire else "",
         "d": "done" if memory.type is MemoryType.TODO else "",
         "e": "edit",
         "t": "tag",
@@ -102,9 +98,9 @@ def _show(space: Workspace, item: Item, place: str, choices: dict[str, str]) -> 
     say(click.style(entry_line(item.entry, space.vault.name), bold=True))
     lines = [
         memory.detail[:LONGEST],
-        memory.quote and f"> {memory.quote[:LONGEST]}",
-        ", ".join(memory.tags) and f"Tags: {', '.join(memory.tags)}",
-        ", ".join(memory.files) and f"Files: {', '.join(memory.files)}",
+        f"> {memory.quote[:LONGEST]}" if memory.quote else "",
+        f"Tags: {', '.join(memory.tags)}" if memory.tags else "",
+        f"Files: {', '.join(memory.files)}" if memory.files else "",
     ]
     label = "Repeats" if item.reason is Reason.DUPLICATE else "May replace"
     lines += [f"{label} {other.id}: {other.title[:300]}" for other in item.others]
@@ -129,7 +125,8 @@ def _act(space: Workspace, item: Item, key: str, keys: _Keys) -> str:
             return "forgotten"
         case "m":
             is_repeat = item.reason is Reason.DUPLICATE and item.others
-            if into := item.others[0].id if is_repeat else keys.line("Merge it into (id)"):
+            into = item.others[0].id if is_repeat else keys.line("Merge it into (id)")
+            if into:
                 merge(space, memory.id, into)
                 return "merged"
         case "t":

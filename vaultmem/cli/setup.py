@@ -37,6 +37,7 @@ SCOPES = ("local", "project", "user")
     type=choice("auto", "CLAUDE.md", "AGENTS.md"),
     is_flag=False,
     flag_value="auto",
+    metavar="[CLAUDE.md|AGENTS.md]",
     help="Keep the brief in a committed file.",
 )
 @click.option(
@@ -44,6 +45,7 @@ SCOPES = ("local", "project", "user")
     type=choice("auto", "bash", "zsh"),
     is_flag=False,
     flag_value="auto",
+    metavar="[bash|zsh]",
     help="Add completion, and a capture after `claude` exits, to your shell.",
 )
 def init(scope: str, **given: Any) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from vaultmem.cli.options import format_option, open_space
-from vaultmem.cli.output import count, print_entries, print_json, say, tell
+from vaultmem.cli.output import count, print_entries, print_json, say, tell, tell_rivals
 
 if TYPE_CHECKING:
     from vaultmem.workflows.workspace import Workspace
@@ -114,8 +114,7 @@ def share(reference: str, name: str, as_json: bool) -> None:
     space = open_space()
     entry = share(space, reference, name)
     print_entries([entry], as_json, space.vault.name)
-    for other in filter(None, map(entry.vault.catalog.memory, entry.memory.may_replace)):
-        tell(f"It may replace {other.id}: {other.title}\nSettle that with `vaultmem review`.")
+    tell_rivals(entry)
     if space.settings.local_only:
         tell(f"A project in privacy mode does not sync. Run `vaultmem sync --collection {name}`.")
 
@@ -138,4 +137,4 @@ def _sync(space: Workspace, collection: str, remote: str, yes: bool) -> None:
             sent = "sent what was new" if outcome.sent else "nothing to send"
             say(f"{outcome.vault.name}: received {count(outcome.received, 'change')}, {sent}.")
     if failed:
-        raise click.exceptions.Exit(1)
+        sys.exit(1)

@@ -54,6 +54,20 @@ class Item(NamedTuple):
     def why(self) -> str:
         return WHY[self.reason]
 
+    @property
+    def may_retire(self) -> bool:
+        """Whether keeping it would replace the others."""
+        return bool(self.others) and self.reason is not Reason.DUPLICATE
+
+    def as_it_stands(self) -> Item | None:
+        """Read again, since an answer may change other items. None if one has settled it."""
+        vault = self.entry.vault
+        memory = vault.catalog.memory(self.entry.memory.id)
+        if not memory or memory.status not in (Status.ACTIVE, Status.PENDING):
+            return None
+        others = filter(None, (vault.catalog.memory(other.id) for other in self.others))
+        return Item(Entry(vault, memory), self.reason, tuple(others))
+
     def row(self) -> dict[str, Any]:
         others = [{"id": other.id, "text": other.text} for other in self.others]
         return self.entry.row() | {"reason": self.reason, "why": self.why, "others": others}
@@ -109,9 +123,11 @@ def keep(space: Workspace, reference: str, retire: bool = True) -> Entry:
         if stale.files_gone(space)(vault, memory):  # It holds without them, and ranks as before.
             fates = ProjectFiles(space.project).fates
             keys["files"] = [name for name in memory.files if fates.get(name) != Fate.GONE]
-        verb = "Reverse" if retired else "Confirm" if {"status", "origin"} & {*keys} else "Keep"
+        was_settled = memory.is_active and memory.origin.is_person
+        verb = "Keep" if was_settled else "Confirm"
         body = "\n".join(f"Replaces {old.id}: {old.title}" for old in retired)
-        change = Change(f"{verb}: {memory.title}", body).patch(memory.path, **keys)
+        change = Change(f"{'Reverse' if retired else verb}: {memory.title}", body)
+        change.patch(memory.path, **keys)
         for old in retired:
             change.supersede(old, memory)
         vault.apply(change)

@@ -6,7 +6,6 @@ import json
 import os
 import tomllib
 import uuid
-from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,16 +13,20 @@ from typing import Any, NamedTuple
 from vaultmem import config, dates, projects, snapshot
 from vaultmem.errors import VaultmemError
 from vaultmem.files import write_file
+from vaultmem.index.models import Progress
 from vaultmem.memory import MemoryType
 from vaultmem.vault import names
 from vaultmem.vault.repo import Repo
 from vaultmem.vault.store import Vault
+from vaultmem.workflows import browse
+from vaultmem.workflows.briefs import briefing
 from vaultmem.workflows.changing import catch_up
 from vaultmem.workflows.curating import labels
+from vaultmem.workflows.finding.search import Hit, Searcher
 from vaultmem.workflows.past import report
 from vaultmem.workflows.setup import models
 from vaultmem.workflows.transfer.import_sessions import import_sessions
-from vaultmem.workflows.workspace import Workspace
+from vaultmem.workflows.workspace import Entry, Workspace
 
 QUERY = "which database holds the orders"
 #: Shaped like a real token, to show redaction. No scanner should find it in the source.
@@ -40,17 +43,22 @@ The payment sandbox accepts any card, so try a declined one in production before
 
 
 class Demo(NamedTuple):
+    """The sample project, and what a tour of it shows."""
+
     space: Workspace
     sessions: int
+    #: Oldest first, and the first of them that replaced another.
+    memories: list[Entry]
+    reversal: Entry
+    log: str
+    brief: str
+    query: str
+    hits: list[Hit]
     #: Which embedding model search uses, for a person to read.
     model: str
 
 
-def build(
-    folder: Path,
-    start: date | None = None,
-    progress: Callable[[str, int, int], None] | None = None,
-) -> Demo:
+def build(folder: Path, start: date | None = None, progress: Progress | None = None) -> Demo:
     """Make a project and its vault in `folder`. This process then stays in the demo's home."""
     if folder.exists() and any(folder.iterdir()):
         raise VaultmemError(f"{folder} is not empty.", "Give a new folder.")
@@ -69,7 +77,18 @@ def build(
     transcripts = [_record(session, start, root) for session in script["session"]]
     import_sessions(space, transcripts)
     _tend(space, start + timedelta(days=22))
-    return Demo(space, len(transcripts), model)
+    memories = browse.memories(space, status="all")[::-1]
+    return Demo(
+        space=space,
+        sessions=len(transcripts),
+        memories=memories,
+        reversal=next(entry for entry in memories if entry.memory.supersedes),
+        log=space.vault.repo.text("log", "--reverse", "--format=%h %as %s"),
+        brief=briefing.brief(space).text,
+        query=QUERY,
+        hits=Searcher(space).search(QUERY, limit=3).hits,
+        model=model,
+    )
 
 
 def _isolate(folder: Path) -> None:
