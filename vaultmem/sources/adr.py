@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
@@ -61,20 +62,27 @@ def read(files: list[Path], root: Path) -> Found:
     memories = {file: memory for file, (memory, _) in records.items()}
     numbered = {(f.parent, m[1]): f for f in records if (m := _NUMBER.match(f.stem))}
     for file, (_, status_text) in records.items():
-        for relation, rest in _RELATION.findall(status_text):
-            for link, number in _REFERENCE.findall(rest):
-                other = (file.parent / unquote(link)).resolve() if link else None
-                other = other if other in memories else numbered.get((file.parent, number))
-                if other and other != file:
-                    old, new = (file, other) if relation.lower().endswith("by") else (other, file)
-                    memories[old], memories[new] = _linked(memories[old], memories[new])
+        for is_replaced, link, number in _relations(status_text):
+            other = (file.parent / unquote(link)).resolve() if link else None
+            other = other if other in memories else numbered.get((file.parent, number))
+            if other and other != file:
+                old, new = (file, other) if is_replaced else (other, file)
+                memories[old], memories[new] = _linked(memories[old], memories[new])
     found.memories = list(memories.values())
     return found
+
+
+def _relations(status_text: str) -> Iterator[tuple[bool, str, str]]:
+    """For each record that it names: whether that one replaces this, and its link or number."""
+    for relation, rest in _RELATION.findall(status_text):
+        for link, number in _REFERENCE.findall(rest):
+            yield relation.lower().endswith("by"), link, number
 
 
 def _read_record(
     file: Path, keys: dict[str, Any], body: str, root: Path, found: Found
 ) -> tuple[Memory, str] | None:
+    """The decision, and the text in which it may name the records before and after it."""
     body = _HIDDEN.sub("", body)
     sections = _sections(body)
     title = _title(sections.get("#") or Fields(keys).text("title") or file.stem, file)
@@ -112,10 +120,9 @@ def _read_record(
 def _title(heading: str, file: Path) -> str:
     """Without the record's number. A number that is neither marked nor the file's is a word."""
     number, own = _NUMBER.match(heading), _NUMBER.match(file.stem)
-    is_word = (
-        number and re.fullmatch(r"[1-9]\d*[- ]", number[0]) and (not own or own[1] != number[1])
-    )
-    return (heading if is_word else _NUMBER.sub("", heading)).strip()
+    is_bare = number and re.fullmatch(r"[1-9]\d*[- ]", number[0])
+    is_own = number and own and own[1] == number[1]
+    return (heading if is_bare and not is_own else _NUMBER.sub("", heading)).strip()
 
 
 def _sections(body: str) -> dict[str, str]:
@@ -151,8 +158,8 @@ def _labelled(opening: str) -> dict[str, Any]:
     pairs = _LABELLED.findall(opening)
     for names_row, values_row in _TABLE.findall(opening):
         columns = [name.strip("* ").lower() for name in names_row.split("|")]
-        is_across = not _LABELLED.match(values_row)
-        pairs += zip(columns, values_row.split("|"), strict=False) if is_across else []
+        if not _LABELLED.match(values_row):  # The labels run across, and not down.
+            pairs += zip(columns, values_row.split("|"), strict=False)
     return {_LABELS[name.lower()]: value for name, value in pairs if name.lower() in _LABELS}
 
 

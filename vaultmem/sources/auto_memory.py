@@ -41,8 +41,9 @@ def read(files: list[Path]) -> Found:
         elif body.strip() or keys.get("description"):
             first, _, rest = body.strip().partition("\n")
             title = Fields(keys).text("description")
-            detail = (rest if not title or first.strip() == title else body).strip()
-            found.memories.append(_memory(file, "", title or first.lstrip("# "), detail, keys))
+            detail = body if title and title != first.strip() else rest
+            title = title or first.lstrip("# ")
+            found.memories.append(_memory(file, "", title, detail.strip(), keys))
     return found
 
 

@@ -20,6 +20,7 @@ from vaultmem.vault import names
 Row = dict[str, Any]
 
 FILE_NAME = "claude-mem.db"
+TABLES = ("observations", "session_summaries", "sdk_sessions")
 #: The other kinds (feature, refactor, change) say what was done, and git has that.
 TYPES = {
     "decision": MemoryType.DECISION,
@@ -28,8 +29,8 @@ TYPES = {
     "security_note": MemoryType.FACT,
     "discovery": MemoryType.FACT,
 }
-#: Lines of one section of a session note.
-MOST_LINES = 200
+#: The lines in one section of a session note, and the characters in one line.
+MOST_LINES, LONGEST = 200, 2000
 
 
 def usual_place() -> Path:
@@ -49,7 +50,8 @@ def read(file: Path, project: str, named: bool) -> Found:
         with closing(sqlite3.connect(f"{file.as_uri()}?{mode}", uri=True)) as database:
             database.row_factory = sqlite3.Row
             database.text_factory = lambda data: data.decode(errors="replace")
-            observations, summaries, sessions = _rows(database, project, named, file)
+            wanted = _chosen_project(database, project, file) if named else project
+            observations, summaries, sessions = (_rows(database, name, wanted) for name in TABLES)
     except sqlite3.Error as error:
         raise VaultmemError(f"Could not read {file} as a claude-mem database: {error}.") from None
     found = Found()
@@ -62,48 +64,47 @@ def read(file: Path, project: str, named: bool) -> Found:
         except (TypeError, ValueError, OverflowError, OSError):
             found.unreadable.append(f"{file}, row {row.get('id')}: it has no date")
             continue
-        if row.get("type") != "sensitive":
-            by_session[row["session"]].append(row)
-            found.memories += [memory] if "type" in row and (memory := _memory(row)) else []
+        if row.get("type") == "sensitive":
+            continue
+        by_session[row["session"]].append(row)
+        if "type" in row and (memory := _memory(row)):  # A summary has no type.
+            found.memories.append(memory)
     notes = (_note(session, rows, project) for session, rows in by_session.items())
     found.notes = [note for note in notes if note.digest.title]
     return found
 
 
-def _rows(database: sqlite3.Connection, project: str, named: bool, file: Path) -> list[list[Row]]:
+def _chosen_project(database: sqlite3.Connection, project: str, file: Path) -> str:
+    """`project` if the database has it, and else its only one."""
     known = sorted(row[0] for row in database.execute("SELECT DISTINCT project FROM observations"))
-    # A work tree's project is named "main checkout/work tree".
-    if named and known and project not in {name.partition("/")[0] for name in known} | {*known}:
-        if len(known) > 1:
-            raise VaultmemError(
-                f"{file} has no project named {project}. It has: {', '.join(known[:30])}.",
-                hint="Choose one with --from-project NAME.",
-            )
-        project = known[0]
-    tables = {row[0] for row in database.execute("SELECT name FROM sqlite_master")}
+    if not known or any(project in (name, name.partition("/")[0]) for name in known):
+        return project
+    if len(known) > 1:
+        raise VaultmemError(
+            f"{file} has no project named {project}. It has: {', '.join(known[:30])}.",
+            hint="Choose one with --from-project NAME.",
+        )
+    return str(known[0])
+
+
+def _rows(database: sqlite3.Connection, table: str, project: str) -> list[Row]:
+    """Older versions lack some tables. A work tree's project is named "main checkout/work tree"."""
+    if not database.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [table]).fetchone():
+        return []
     mine = "project = ?1 OR substr(project, 1, length(?1) + 1) = ?1 || '/'"
-    return [
-        [dict(row) for row in database.execute(f"SELECT * FROM {table} WHERE {mine}", [project])]
-        if table in tables
-        else []
-        for table in ("observations", "session_summaries", "sdk_sessions")
-    ]
+    return list(map(dict, database.execute(f"SELECT * FROM {table} WHERE {mine}", [project])))
 
 
 def _memory(row: Row) -> Memory | None:
-    kind = TYPES.get(row["type"]) or (
-        MemoryType.GOTCHA if "gotcha" in _list(row, "concepts") else None
-    )
-    story = _text(row, "narrative") or _text(row, "text")
+    kind = TYPES.get(row["type"])
+    if not kind and "gotcha" in _list(row, "concepts"):
+        kind = MemoryType.GOTCHA
+    story = _story(row)
     title = _text(row, "title") or story.partition("\n")[0]
     if not kind or not title:
         return None
     facts = "\n".join(f"- {fact}" for fact in _list(row, "facts"))
-    parts = [
-        _text(row, "subtitle"),
-        story.removeprefix(title).strip() if story == title else story,
-        facts,
-    ]
+    parts = [_text(row, "subtitle"), "" if story == title else story, facts]
     source = f"claude-mem:{row.get('id')}"
     return Memory(
         id=names.derived_id(f"{source} {row['time']}"),
@@ -122,15 +123,10 @@ def _note(session: str, rows: list[Row], project: str) -> SessionNote:
     rows.sort(key=lambda row: row["time"])
 
     def lines(*columns: str) -> tuple[str, ...]:
-        texts = (_text(row, column)[:2000] for row in rows for column in columns)
+        texts = (_text(row, column)[:LONGEST] for row in rows for column in columns)
         return tuple(dict.fromkeys(filter(None, texts)))[-MOST_LINES:]
 
-    work = (
-        ": ".join(filter(None, (_text(r, "title"), _text(r, "narrative") or _text(r, "text"))))[
-            :2000
-        ]
-        for r in rows
-    )
+    work = (": ".join(filter(None, (_text(row, "title"), _story(row))))[:LONGEST] for row in rows)
     digest = Digest(
         title=next(iter(lines("request") or lines("title")), "")[:120],
         background="\n".join(lines("request")),
@@ -145,6 +141,10 @@ def _note(session: str, rows: list[Row], project: str) -> SessionNote:
 
 def _time(row: Row) -> datetime:
     return datetime.fromtimestamp(int(row["created_at_epoch"]) // 1000, UTC)
+
+
+def _story(row: Row) -> str:
+    return _text(row, "narrative") or _text(row, "text")
 
 
 def _text(row: Row, column: str) -> str:

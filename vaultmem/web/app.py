@@ -11,7 +11,7 @@ from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 
 from vaultmem import dates, places
-from vaultmem.errors import explain
+from vaultmem.errors import VaultmemError, explain
 from vaultmem.vault.content import MAX_NOTE_BYTES
 from vaultmem.web import changes, context, markup, memories, pages, sessions
 from vaultmem.web.context import phrase
@@ -79,15 +79,15 @@ def _show_error(error: Exception) -> tuple[str, int]:
     elif isinstance(error, HTTPException):
         message, hint, status = error.description or "", "", error.code or 500
     else:
-        cause = explain(error)
-        if cause is not error and os.environ.get("VAULTMEM_DEBUG"):
+        cause, is_refusal = explain(error), isinstance(error, VaultmemError)
+        if not is_refusal and os.environ.get("VAULTMEM_DEBUG"):
             raise error
-        message, hint, status = cause.message, cause.hint, 400 if cause is error else 500
+        message, hint, status = cause.message, cause.hint, 400 if is_refusal else 500
     return render_template("error.html", message=message, hint=hint), status
 
 
 def _day(when: date | datetime, year: bool = True) -> str:
     day = dates.local_day(when) if isinstance(when, datetime) else when
     if context.language() == "zh":
-        return f"{day.year}年" * year + f"{day.month}月{day.day}日"
-    return f"{day.day} {day:%b}" + f" {day.year}" * year
+        return f"{day.year}年{day.month}月{day.day}日" if year else f"{day.month}月{day.day}日"
+    return f"{day.day} {day:%b} {day.year}" if year else f"{day.day} {day:%b}"

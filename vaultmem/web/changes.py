@@ -16,7 +16,7 @@ from vaultmem.workflows.curating import merge as merging
 from vaultmem.workflows.curating import review as reviewing
 from vaultmem.workflows.curating.forget import forget as forget_memory
 from vaultmem.workflows.curating.restore import restore as restore_memory
-from vaultmem.workflows.viewing import derived, overview
+from vaultmem.workflows.viewing import derived, paging
 from vaultmem.workflows.workspace import Entry
 
 blueprint = Blueprint("changes", __name__)
@@ -29,7 +29,7 @@ _OWN_PATH = re.compile(r"/(?![/\\])[^\x00-\x1f\x7f]*")
 @blueprint.get("/review")
 def review() -> str:
     queue = derived.waiting(visit().space)
-    page = overview.page_of(queue.items, context.page_asked(), size=1)
+    page = paging.page_of(queue.items, context.page_asked(), size=1)
     return render_template("review.html", queue=queue, page=page)
 
 

@@ -16,7 +16,7 @@ from vaultmem.render.templates import translator
 from vaultmem.render.weekly import Week
 from vaultmem.vault import names
 from vaultmem.web import markup
-from vaultmem.workflows.viewing import overview
+from vaultmem.workflows.viewing import overview, paging
 from vaultmem.workflows.viewing.library import Library, Visit
 from vaultmem.workflows.workspace import Entry
 
@@ -81,7 +81,7 @@ def page_asked() -> int:
 
 
 def turn_url(session: str, position: int) -> str:
-    number = position // overview.PAGE_SIZE + 1
+    number = position // paging.PAGE_SIZE + 1
     return url_for("sessions.one", session=session, page=number, _anchor=f"turn-{position}")
 
 
@@ -89,7 +89,7 @@ def here(**changes: Any) -> str:
     """This page's address with some parameters changed. None drops one."""
     values = request.args.to_dict() | changes | {"token": None}
     query = urlencode({name: value for name, value in values.items() if value})
-    return quote(request.path) + f"?{query}" * bool(query)
+    return f"{quote(request.path)}?{query}".removesuffix("?")
 
 
 def rendered(text: str, top: int = 2) -> str:

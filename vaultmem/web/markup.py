@@ -55,17 +55,18 @@ def quoted(text: str, quote: str, most: int) -> Markup:
     start = max(0, min(left - most // 4, len(text) - most))
     end = max(right, start + most)
     shown = marked(text[start:end], [(left - start, right - start)] if found else [])
-    return "…" * (start > 0) + shown + "…" * (end < len(text))
+    return ("…" if start else "") + shown + ("…" if end < len(text) else "")
 
 
 def _wiki_link(state: StateInline, silent: bool) -> bool:
     found = _WIKI_LINK.match(state.src, state.pos, state.posMax)
-    if found and not silent:
+    if not found:
+        return False
+    if not silent:
         token = state.push("wiki_link", "", 0)
         token.content, token.info = found[1], found[2] or ""
-    if found:
-        state.pos = found.end()
-    return bool(found)
+    state.pos = found.end()
+    return True
 
 
 def _show_wiki_link(_: RendererHTML, tokens: Sequence[Token], at: int, __: Any, env: Any) -> str:

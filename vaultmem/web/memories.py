@@ -11,7 +11,7 @@ from vaultmem.web import context
 from vaultmem.web.context import visit
 from vaultmem.workflows import browse
 from vaultmem.workflows.past import history
-from vaultmem.workflows.viewing import overview
+from vaultmem.workflows.viewing import overview, paging
 
 blueprint = Blueprint("memories", __name__, url_prefix="/memories")
 
@@ -25,8 +25,8 @@ def listed() -> str:
     status, number = context.choice("status", TABS, Status.ACTIVE), context.page_asked()
     values = {"statuses": TABS, "status": status, "counts": visit().vault.catalog.counts()}
     if status == FORGOTTEN:
-        lost = history.forgotten(visit().space, limit=overview.PAGE_SIZE * number + 1)
-        return render_template("memories.html", page=overview.page_of(lost, number), **values)
+        lost = history.forgotten(visit().space, limit=paging.PAGE_SIZE * number + 1)
+        return render_template("memories.html", page=paging.page_of(lost, number), **values)
     selection = Selection(
         status=None if status == "all" else Status(status),
         types=tuple(map(MemoryType, context.choice("type", tuple(MemoryType)).split())),
@@ -56,5 +56,5 @@ def one(memory_id: str) -> str:
 @blueprint.get("/<memory_id>/changes")
 def changes(memory_id: str) -> str:
     """A page of its own, which the memory's page takes in, so that the text never waits for git."""
-    page = overview.page_of(history.diffs(visit().space, memory_id), context.page_asked(), COMMITS)
+    page = paging.page_of(history.diffs(visit().space, memory_id), context.page_asked(), COMMITS)
     return render_template("changes.html", memory_id=memory_id, page=page)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import date, timedelta
+from datetime import date
 from functools import lru_cache
 
 from flask import Blueprint, render_template, request, url_for
@@ -18,7 +18,7 @@ from vaultmem.web.context import visit
 from vaultmem.workflows.finding.recall import recall
 from vaultmem.workflows.finding.search import Filters, Hit, Layer, Mode, Results
 from vaultmem.workflows.setup import status
-from vaultmem.workflows.viewing import derived, given, overview
+from vaultmem.workflows.viewing import derived, given, overview, paging
 
 blueprint = Blueprint("pages", __name__)
 
@@ -49,12 +49,12 @@ def search() -> str:
         types=context.choice("type", tuple(MemoryType)).split(),
         layers=context.choice("layer", tuple(Layer)).split(),
         tags=split_tags(request.args.get("tag", "")),
-        since=since and overview.period(since)[0],
-        until=until and overview.period(until)[1] - timedelta(microseconds=1),
+        since=dates.start_of(since) if since else None,
+        until=overview.end_of(until) if until else None,
     )
     mode = context.choice("mode", tuple(Mode), Mode.HYBRID)
     # One hit more than is shown tells whether there is another page.
-    limit = HITS * number + (number < MOST_PAGES)
+    limit = min(HITS * number + 1, HITS * MOST_PAGES)
     only = visit().vault if visit().place.collection else None
     found = Results([], [])
     if query:
@@ -64,7 +64,7 @@ def search() -> str:
     return render_template(
         "search.html",
         query=query,
-        page=overview.page_of(found.hits, number, HITS),
+        page=paging.page_of(found.hits, number, HITS),
         notices=found.notices,
         layers=Layer,
         types=MemoryType,

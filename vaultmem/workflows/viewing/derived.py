@@ -15,8 +15,8 @@ from vaultmem.vault.selection import Selection
 from vaultmem.vault.store import Vault
 from vaultmem.workflows.curating import review
 from vaultmem.workflows.past.report import report
-from vaultmem.workflows.viewing import overview
-from vaultmem.workflows.viewing.overview import Page
+from vaultmem.workflows.viewing import overview, paging
+from vaultmem.workflows.viewing.paging import Page
 from vaultmem.workflows.workspace import Workspace
 
 #: Seconds. The queue also goes by the clock and the project's files, which nothing watches.
@@ -30,7 +30,7 @@ class Report(NamedTuple):
     parts: list[str]
 
     def page(self, number: int) -> Page[str]:
-        return overview.page_of(self.parts, number, size=1)
+        return paging.page_of(self.parts, number, size=1)
 
 
 class BusyWeek(NamedTuple):
@@ -79,7 +79,8 @@ def _weekly(space: Workspace, week: Week, *_state: object) -> Report:
     for line in body.splitlines():
         is_heading = bool(re.match("#+ ", line))
         # A page ends before a heading or between two items, never just after a heading.
-        if len(parts[-1]) >= REPORT_LINES and (is_heading or (line[:1] == "-" and parts[-1][-1])):
+        is_full = len(parts[-1]) >= REPORT_LINES
+        if is_full and (is_heading or (line.startswith("-") and parts[-1][-1])):
             parts.append([] if is_heading else [heading])
         heading = line if is_heading else heading
         parts[-1].append(line)

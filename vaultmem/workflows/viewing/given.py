@@ -16,8 +16,8 @@ from vaultmem.workflows.briefs import briefing
 from vaultmem.workflows.briefs.recap import recap
 from vaultmem.workflows.briefs.stated import Stated
 from vaultmem.workflows.setup.status import CHARACTERS_PER_TOKEN
-from vaultmem.workflows.viewing import overview
-from vaultmem.workflows.viewing.overview import Page
+from vaultmem.workflows.viewing import overview, paging
+from vaultmem.workflows.viewing.paging import Page
 from vaultmem.workflows.workspace import Workspace
 
 SESSIONS = 5
@@ -68,7 +68,7 @@ def opening(space: Workspace) -> Opening:
 def by_session(space: Workspace, number: int = 1) -> Page[SessionGifts]:
     """The sessions that were given something last come first."""
     logs = sorted(injections.logs(space.project.id), key=os.path.getmtime, reverse=True)
-    listed = overview.page_of(logs, number, SESSIONS)
+    listed = paging.page_of(logs, number, SESSIONS)
     rows = [_gifts(space, given) for given in map(injections.read, listed.rows) if given]
     return Page(rows, listed.number, listed.total, listed.size)
 

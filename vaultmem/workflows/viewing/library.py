@@ -103,7 +103,7 @@ class Library:
             raise UnknownPlace("There is no such project or collection.")
         with self._lock:
             searcher = self._searchers.get(key) or self._open(place)
-            with searcher.current():
+            with searcher.current():  # Entering it takes in what has changed.
                 pass
             # A changed setting makes a searcher open its workspace again, as the project's own.
             if place.collection and searcher.space.settings.collection != place.collection:

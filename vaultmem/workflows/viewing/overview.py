@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from vaultmem import dates
 from vaultmem.memory import Memory
@@ -15,40 +14,13 @@ from vaultmem.vault import names
 from vaultmem.vault.selection import Selection
 from vaultmem.vault.store import Vault
 from vaultmem.workflows import browse
+from vaultmem.workflows.viewing.paging import PAGE_SIZE, Page, page, page_of
 from vaultmem.workflows.workspace import Entry, Workspace
 
-PAGE_SIZE = 30
 WEEKS = 6
 LONGEST_CHAIN = 25
 
 _HEAD = re.compile(r"\A(?s:---\n.*?\n---\n)?\s*(?:<!--.*-->\s*)?(?:# .*)?")
-
-T = TypeVar("T")
-
-
-class Page(NamedTuple, Generic[T]):
-    rows: Sequence[T]
-    #: From 1.
-    number: int
-    #: The rows of all pages.
-    total: int
-    size: int = PAGE_SIZE
-
-    @property
-    def last(self) -> int:
-        return max(1, -(-self.total // self.size))
-
-
-def page(
-    total: int, number: int, read: Callable[[int, int], Sequence[T]], size: int = PAGE_SIZE
-) -> Page[T]:
-    """`read` takes a limit and an offset. A number past either end gives the nearest page."""
-    number = max(1, min(number, Page((), 1, total, size).last))
-    return Page(read(size, (number - 1) * size), number, total, size)
-
-
-def page_of(rows: Sequence[T], number: int, size: int = PAGE_SIZE) -> Page[T]:
-    return page(len(rows), number, lambda limit, offset: rows[offset : offset + limit], size)
 
 
 def memories(vault: Vault, selection: Selection, number: int = 1) -> Page[Memory]:
@@ -130,6 +102,10 @@ def period(day: date) -> tuple[datetime, datetime]:
     return dates.start_of(day), dates.start_of(day + timedelta(days=1))
 
 
+def end_of(day: date) -> datetime:
+    return period(day)[1] - timedelta(microseconds=1)
+
+
 class Standing(NamedTuple):
     """A decision that stood on some day, and what came before and after it."""
 
@@ -148,7 +124,7 @@ def standing(vault: Vault, when: date, number: int = 1) -> Page[Standing]:
         earlier = filter(None, map(vault.catalog.memory, memory.supersedes[:3]))
         return Standing(memory, ended, successor if ended else None, list(earlier))
 
-    moment = period(when)[1] - timedelta(microseconds=1)
+    moment = end_of(when)
     found = memories(vault, Selection(types=STANDING, standing_at=moment), number)
     return Page([in_context(memory) for memory in found.rows], found.number, found.total)
 
