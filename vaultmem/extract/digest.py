@@ -15,7 +15,8 @@ from zlib import crc32
 from vaultmem import cues
 from vaultmem.cues import mentions
 from vaultmem.cues.topics import topics
-from vaultmem.extract.spoken import Sentence, sentence_spans, spoken_lines, unbulleted
+from vaultmem.extract.sentence import Sentence, sentence_spans, unbulleted
+from vaultmem.extract.spoken import spoken_lines
 from vaultmem.extract.wording import headline, shortened
 from vaultmem.memory import Candidate, MemoryType
 from vaultmem.reconcile.compare import Bearing, bearing

@@ -11,7 +11,7 @@ from enum import Enum, auto
 
 from vaultmem.cues import LONGEST_SENTENCE, Cues
 from vaultmem.cues.topics import names_tool
-from vaultmem.extract.spoken import Sentence
+from vaultmem.extract.sentence import Sentence
 
 _BOUNDARY = re.compile(
     r"[,;:] | [—–-]{1,2} |[，；：—]|,(?=[\u4e00-\u9fff])|(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])"

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from vaultmem.cues import LONGEST_SENTENCE, mentions, shows
 from vaultmem.extract.rules.clauses import is_particular
-from vaultmem.extract.spoken import Sentence, sentences, spoken_lines
+from vaultmem.extract.sentence import Sentence, sentences
+from vaultmem.extract.spoken import spoken_lines
 from vaultmem.extract.wording import Finding, title_and_detail
 from vaultmem.memory import MemoryType, Origin
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from vaultmem.cues.topics import topics
 from vaultmem.extract.rules.clauses import Mood, Thought, is_particular, thoughts
-from vaultmem.extract.spoken import Sentence
+from vaultmem.extract.sentence import Sentence
 from vaultmem.reconcile.stance import telling
 
 TALK = (Mood.STORY, Mood.TROUBLE)

@@ -8,7 +8,8 @@ from functools import cache, lru_cache
 
 from vaultmem import cues
 from vaultmem.cues import LONGEST_SENTENCE
-from vaultmem.extract.spoken import Sentence, sentences_of
+from vaultmem.extract.sentence import Sentence
+from vaultmem.extract.spoken import sentences_of
 from vaultmem.reconcile.stance import content, subject_of
 from vaultmem.session import Role, Turn
 

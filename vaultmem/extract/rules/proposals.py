@@ -8,7 +8,8 @@ from vaultmem import cues
 from vaultmem.cues import LONGEST_SENTENCE, mentions, shows
 from vaultmem.cues.topics import topics
 from vaultmem.extract.rules.setting import Setting
-from vaultmem.extract.spoken import Sentence, by_line, sentences, sentences_of, spoken_lines
+from vaultmem.extract.sentence import Sentence, by_line, sentences
+from vaultmem.extract.spoken import sentences_of, spoken_lines
 from vaultmem.extract.wording import Finding, shortened, title_and_detail, with_topic
 from vaultmem.memory import MemoryType
 from vaultmem.reconcile.stance import content, subject_of

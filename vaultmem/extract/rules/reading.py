@@ -19,7 +19,8 @@ from vaultmem.extract.rules.requests import requested
 from vaultmem.extract.rules.setting import Setting
 from vaultmem.extract.rules.statements import stated
 from vaultmem.extract.rules.weighing import type_of
-from vaultmem.extract.spoken import Sentence, sentences, spoken_lines, unbulleted
+from vaultmem.extract.sentence import Sentence, sentences, unbulleted
+from vaultmem.extract.spoken import spoken_lines
 from vaultmem.extract.wording import Finding, files_named
 from vaultmem.memory import Candidate, MemoryType, Origin
 from vaultmem.reconcile.stance import given_up, subject_of

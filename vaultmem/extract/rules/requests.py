@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from vaultmem.extract.rules.clauses import is_reversal
 from vaultmem.extract.rules.neighbours import is_chat
 from vaultmem.extract.rules.weighing import type_of
-from vaultmem.extract.spoken import Sentence, by_line
+from vaultmem.extract.sentence import Sentence, by_line
 from vaultmem.extract.wording import Finding, title_and_detail, with_topic
 from vaultmem.memory import MemoryType
 from vaultmem.reconcile.stance import content, subject_of

@@ -20,7 +20,7 @@ from vaultmem.extract.rules.clauses import (
 from vaultmem.extract.rules.neighbours import TALK, bearing_on, says_instead
 from vaultmem.extract.rules.setting import Setting
 from vaultmem.extract.rules.weighing import is_open_item, signs, type_of, weigh
-from vaultmem.extract.spoken import Sentence
+from vaultmem.extract.sentence import Sentence
 from vaultmem.extract.wording import Finding, title_and_detail, with_topic
 from vaultmem.memory import MemoryType
 from vaultmem.reconcile.stance import content, stance, subject_of

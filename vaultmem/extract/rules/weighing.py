@@ -12,7 +12,7 @@ from vaultmem.cues import shows
 from vaultmem.cues.topics import names_tool
 from vaultmem.extract.rules.clauses import Mood, Thought, is_firm, is_particular
 from vaultmem.extract.rules.setting import Setting
-from vaultmem.extract.spoken import Sentence
+from vaultmem.extract.sentence import Sentence
 from vaultmem.memory import MemoryType
 from vaultmem.reconcile.stance import subject_of
 
