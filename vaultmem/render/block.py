@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from vaultmem.errors import VaultmemError
+from vaultmem.vault.content import line_end
 
 MARKER = "<!-- vaultmem:"
 _MARKERS = re.compile(
@@ -23,7 +24,7 @@ def owner(text: str) -> str | None:
 
 
 def put(text: str, vault_id: str, content: str) -> str:
-    newline = "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+    newline = line_end(text)
     lines = [
         f"<!-- vaultmem:begin {vault_id} (generated: change the memories, not this block) -->",
         *content.replace(MARKER, "&lt;!-- vaultmem:").splitlines(),

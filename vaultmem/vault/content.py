@@ -27,3 +27,8 @@ class Reading(NamedTuple):
     content: Content
     flaw: Flaw | None = None
     cause: str = ""
+
+
+def line_end(text: str) -> str:
+    """How the lines of someone's file end, so that what is added to it matches."""
+    return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"

@@ -12,6 +12,7 @@ import yaml
 
 from vaultmem.dates import iso
 from vaultmem.vault import markdown
+from vaultmem.vault.content import line_end
 
 Value = str | bool | int | date | list[str] | tuple[str, ...] | None
 
@@ -100,14 +101,14 @@ def spans(text: str) -> list[Span]:
 
 
 def _patch_key(text: str, key: str, value: str | None) -> str:
-    newline = "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+    newline = line_end(text)
     start, stop, _ = markdown.locate(text)
     entries = spans(text)
     matching = [span for span in entries if span.key == key]
     for span in reversed(matching):
         if value is None:
-            line_start, line_end = text.rfind("\n", 0, span.start), text.find("\n", span.end)
-            text = text[:line_start] + text[line_end:]
+            start_of_line, end_of_line = text.rfind("\n", 0, span.start), text.find("\n", span.end)
+            text = text[:start_of_line] + text[end_of_line:]
         else:
             text = f"{text[: span.key_end]}: {value}{text[span.end :]}"
     if matching or value is None:

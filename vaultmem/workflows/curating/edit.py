@@ -12,7 +12,7 @@ from vaultmem.memory import Memory
 from vaultmem.redact import find, redact
 from vaultmem.vault import markdown, names
 from vaultmem.vault.change import Change
-from vaultmem.vault.content import MAX_NOTE_BYTES
+from vaultmem.vault.content import MAX_NOTE_BYTES, line_end
 from vaultmem.vault.reading import parse
 from vaultmem.workflows.curating import holding
 from vaultmem.workflows.workspace import Entry, Workspace
@@ -57,9 +57,9 @@ def save(space: Workspace, reference: str, text: str, version: str) -> Entry:
                 hint="Open it again, and repeat the edit.",
             )
         edited = _checked(entry, current, text)
-        if current.partition("\n")[0].endswith("\r"):
-            text = text.replace("\n", "\r\n")
-        text = _MARK * current.startswith(_MARK) + text
+        text = text.replace("\n", line_end(current))
+        if current.startswith(_MARK):
+            text = _MARK + text
         vault.apply(Change(f"Edit by hand: {edited.title}").write(memory.path, text))
     return holding.reread(entry)
 

@@ -7,7 +7,7 @@ from vaultmem.errors import VaultmemError
 from vaultmem.memory import Memory
 from vaultmem.vault import memory_file, names
 from vaultmem.vault.change import Change
-from vaultmem.vault.content import Flaw
+from vaultmem.vault.content import Flaw, line_end
 from vaultmem.vault.patch import Value
 from vaultmem.vault.store import Vault
 from vaultmem.workflows import hand_edits
@@ -55,7 +55,7 @@ def _check(vault: Vault, repeat: Memory, into: Entry) -> None:
 def _with_paragraph(entry: Entry, paragraph: str) -> str:
     """The file with `paragraph` at the end of its text, which is before its closing quote."""
     text = entry.file.read_bytes().decode()
-    newline = "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+    newline = line_end(text)
     end = memory_file.text_end(text) if entry.memory.quote else len(text.rstrip())
     rest = text[end:] if not text[end:].strip() else newline * 2 + text[end:].lstrip()
     return text[:end] + f"\n\n{paragraph}".replace("\n", newline) + rest
