@@ -18,9 +18,9 @@ _SCP = re.compile(r"(?:([^/@]+)@)?([^/\\:@]{2,}|\[[^]]+]):(.*)", re.S)
 def checked(typed: str) -> str:
     """The address to keep. A path is made absolute, since the worker runs in another folder."""
     url = typed.strip()
-    full, short = _URL.fullmatch(url), _SCP.fullmatch(url)
-    login = (full[2] or "", full[3]) if full else (short[1] or "", short[2]) if short else ()
-    is_option = any(unquote(part).lstrip("[").startswith("-") for part in (url, *login))
+    full = _URL.fullmatch(url)
+    login, host, _ = _parts(url)
+    is_option = any(unquote(part).lstrip("[").startswith("-") for part in (url, login, host))
     is_program = re.match(r"[\w+.-]*::", url) or (full and full[1].lower() not in PROTOCOLS)
     # With a bare / ? or # in a password, git would take a part of it for the host, and print it.
     is_torn = full and full[1] != "file" and not re.fullmatch(r"(\[.*]|[^:]+)(:\d*)?", full[3])
@@ -30,18 +30,21 @@ def checked(typed: str) -> str:
             hint="Give an https:// or ssh:// URL, user@host:path, or a folder. "
             "Percent-encode the punctuation in a password.",
         )
-    return url if full or short else os.path.abspath(os.path.expanduser(url))
+    return url if full or host else os.path.abspath(os.path.expanduser(url))
 
 
 def protocol(url: str) -> str:
-    full = _URL.fullmatch(url)
-    return full[1].lower() if full else "ssh" if _SCP.fullmatch(url) else "file"
+    if full := _URL.fullmatch(url):
+        return full[1].lower()
+    return "ssh" if _SCP.fullmatch(url) else "file"
 
 
 def folder(url: str) -> str | None:
     """Where the repository is, if it is on this machine."""
+    if protocol(url) != "file":
+        return None
     full = _URL.fullmatch(url)
-    return None if protocol(url) != "file" else unquote(full[4]) if full else url
+    return unquote(full[4]) if full else url
 
 
 def shown(url: str) -> str:
@@ -67,7 +70,15 @@ def place(url: str) -> str:
     """The same for every way to write one repository's address."""
     if local := folder(url):
         return os.path.realpath(local).removesuffix(".git").rstrip("/\\")
-    full, short = _URL.fullmatch(url), _SCP.fullmatch(url)
-    host, path = (full[3], full[4]) if full else (short[2], short[3]) if short else ("", url)
+    _, host, path = _parts(url)
     host, path = re.sub(r":\d*$", "", host), unquote(path).strip("/").removesuffix(".git")
     return f"{host}/{path}".lower()
+
+
+def _parts(url: str) -> tuple[str, str, str]:
+    """Its login, host and path. A folder has only the last."""
+    if full := _URL.fullmatch(url):
+        return full[2] or "", full[3], full[4]
+    if short := _SCP.fullmatch(url):
+        return short[1] or "", short[2], short[3]
+    return "", "", url

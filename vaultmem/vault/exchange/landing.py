@@ -74,12 +74,8 @@ def _move_files(
     # Deletions come first: where case is ignored, a new name may be an old one.
     for path in sorted(paths, key=lambda path: (changes[path].new is not None, path)):
         new = changes[path].new
-        content = trees.content(new)
-        if (
-            screen.belongs_on_disk(path)
-            and _can_write(root, path)
-            and (content is not None) == bool(new)
-        ):
+        is_unread = new and trees.content(new) is None  # It is a link, or over its limit.
+        if screen.belongs_on_disk(path) and _can_write(root, path) and not is_unread:
             if _move_file(trees, path, changes[path]):
                 written.append(path)
             else:
@@ -121,11 +117,8 @@ def _move_file(trees: Trees, path: str, change: Difference) -> bool:
     found = file.read_bytes() if file.exists() else None
     is_edited = found not in (None, new, trees.content(change.old))
     if found is not None and is_edited and path != names.MANIFEST:
-        if (
-            new is not None
-            and path.lower().endswith(".md")
-            and not found.startswith(names.PAGE_MARK)
-        ):
+        is_note = path.lower().endswith(".md") and not found.startswith(names.PAGE_MARK)
+        if new is not None and is_note:
             merged = notes.merge(path, trees.content(change.old) or b"", found, new)
             for other, content in (*merged.aside.items(), (path, merged.content)):
                 if _can_write(root, other) and content != found:

@@ -43,7 +43,7 @@ class _Note(NamedTuple):
 
 def merge(sides: Sides, rules: Rules) -> Result:
     """Theirs is published already, so it keeps its place wherever both cannot."""
-    base, ours, theirs = sides
+    base, _, theirs = sides
     followed = list(_follow(sides))
     vanished = {
         note.ours
@@ -65,16 +65,21 @@ def merge(sides: Sides, rules: Rules) -> Result:
     if new_here and new_there:
         _bury_repeats(files, new_here, new_there)
         _bury_repeats(files, new_there, new_here)
-    for path in [
-        path for path in files if not base.get(path) == ours.get(path) == theirs.get(path)
-    ]:
-        memory_id = _memory_id(path, files[path])
-        stone = tombstones.path_of(memory_id or "")
-        if memory_id and (stone in files or (stone not in base and rules.was_buried(memory_id))):
-            del files[path]
+    _drop_forgotten(files, sides, rules)
     if new_here and new_there:
         rivals.settle(files, _memories(files, new_here), _memories(files, new_there))
     return Result(files, len(rescued))
+
+
+def _drop_forgotten(files: Files, sides: Sides, rules: Rules) -> None:
+    """A tombstone wins over whatever either side did to its memory."""
+    base, ours, theirs = sides
+    touched = [path for path in files if not base.get(path) == ours.get(path) == theirs.get(path)]
+    for path in touched:
+        if memory_id := _memory_id(path, files[path]):
+            stone = tombstones.path_of(memory_id)
+            if stone in files or (stone not in base and rules.was_buried(memory_id)):
+                del files[path]
 
 
 def _merge_note(sides: Sides, note: _Note, rescued: bool) -> Files:

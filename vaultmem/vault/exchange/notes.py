@@ -67,7 +67,8 @@ def merge(path: str, base: bytes, first: bytes, second: bytes) -> Merged:
         except UnreadableNote:
             old = _read(b"")
         keys = _merged_keys(old, one, other) if one.front != old.front else {}
-        front, body, aside = other.front if one.front == old.front else one.front, one.body, {}
+        front = other.front if one.front == old.front else one.front
+        body, aside = one.body, {}
         if one.words == old.words:
             body = other.body
         elif other.words not in (old.words, one.words):
@@ -166,10 +167,10 @@ def _rank(note: _Note) -> int:
 
 def _merged_body(path: str, *bodies: str) -> str:
     """An archive is merged by whole sessions, and any other note by lines."""
-    start = r"(?m)^(?=<!-- session )" if path.startswith(f"{names.ARCHIVE}/") else r"(?m)^"
+    is_archive = path.startswith(f"{names.ARCHIVE}/")
+    start, gap = (r"(?m)^(?=<!-- session )", "\n\n") if is_archive else (r"(?m)^", "\n")
     pieces = [[one.rstrip("\n") for one in re.split(start, body) if one] for body in bodies]
-    ending = "\n" if start == r"(?m)^" else "\n\n"
-    return ending.join(merge_items(*pieces)) + "\n"
+    return gap.join(merge_items(*pieces)) + "\n"
 
 
 def _set_aside(path: str, kept: bytes, other: bytes) -> dict[str, bytes]:

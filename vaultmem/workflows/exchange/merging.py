@@ -14,6 +14,7 @@ from vaultmem.files import write_file
 from vaultmem.memory import Memory
 from vaultmem.vault import manifest, names, tombstones
 from vaultmem.vault.change import Change
+from vaultmem.vault.content import Flaw
 from vaultmem.vault.exchange import landing, team
 from vaultmem.vault.exchange.merge import Rules
 from vaultmem.vault.exchange.plan import Gate, Plan, plan
@@ -74,12 +75,9 @@ def merge(space: Workspace, vault: Vault, fetched: str, theirs: Manifest | None)
 
 
 def _refuse_while_vanished(vault: Vault) -> None:
-    for problem in problems.current(vault.id):
-        if (
-            problem.topic == "vanished"
-            and len(hand_edits.vanished(vault)) > hand_edits.MOST_VANISHED
-        ):
-            raise VaultmemError(problem.message, problem.hint)
+    told = [problem for problem in problems.current(vault.id) if problem.topic == "vanished"]
+    if told and len(hand_edits.vanished(vault)) > hand_edits.MOST_VANISHED:
+        raise VaultmemError(told[0].message, told[0].hint)
 
 
 def _is_blank(vault: Vault) -> bool:
@@ -128,7 +126,7 @@ def _follow_purges(space: Workspace, vault: Vault, fetched: str) -> tuple[str, b
 def _gate(vault: Vault) -> Gate:
     for path in team.LOCAL:
         brief_files.exclude(vault.root, path)
-    secrets = {note.path for note in vault.catalog.flawed() if note.flaw == "secret"}
+    secrets = {note.path for note in vault.catalog.flawed() if note.flaw is Flaw.SECRET}
     author = cache(lambda: team.author(vault.repo))
     return lambda path, data, is_new: (
         None if path in secrets else team.published(path, data, author(), is_new)

@@ -72,8 +72,9 @@ def disconnect(space: Workspace, collection: str = "") -> Vault:
 
 def chosen(space: Workspace, collection: str) -> Vault:
     name = collection or space.settings.collection
-    is_own = name == space.project.name and not Vault.exists(Path(places.home("vaults", name)))
-    return space.project_vault if is_own else space.collection(name) if name else space.vault
+    if name == space.project.name and not Vault.exists(Path(places.home("vaults", name))):
+        return space.project_vault
+    return space.collection(name) if name else space.vault
 
 
 def exchange(space: Workspace, vault: Vault, url: str = "", confirmed: bool = False) -> Outcome:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import partial
 from hashlib import sha256
 from itertools import groupby
@@ -29,6 +29,7 @@ from vaultmem.workflows.workspace import Workspace
 
 T = TypeVar("T")
 
+_UNDATED = dates.parse_moment("1901-01-01T00:00:00Z")
 #: A Markdown file or a tombstone, with no step out of the vault and no hidden folder.
 _EXPORTED_PATH = re.compile(
     r"(?:[^./\\:\0][^/\\:\0]*/)*[^./\\:\0][^/\\\0]*\.(?i:md)|forgotten/m-\w{10}"
@@ -66,10 +67,7 @@ def plan_found(space: Workspace, found: Found, subject: str) -> Plan:
         old = stored.get(memory.id)
         if old and (old.turn == memory.turn or old.source != memory.source):
             continue
-        if not old or (
-            vault.file(old.path).read_bytes().decode() == vault.text_of(old)
-            and old.turn == _fingerprint(old)
-        ):
+        if not old or _is_as_imported(vault, old):
             kept = {"created": old.created, "pinned": old.pinned, "tags": old.tags} if old else {}
             plan.change.write(memory.path, memory_file.write(replace(memory, **kept), link_to))
         else:  # Both were changed: the owner's text stays, and the source's retirement counts.
@@ -77,7 +75,10 @@ def plan_found(space: Workspace, found: Found, subject: str) -> Plan:
             if not memory.is_active:
                 successor = memory.superseded_by and link_to(memory.superseded_by)
                 plan.change.patch(old.path, status=memory.status, superseded_by=successor)
-        plan.memories, plan.updated = plan.memories + (not old), plan.updated + bool(old)
+        if old:
+            plan.updated += 1
+        else:
+            plan.memories += 1
     taken: set[str] = set()
     for note in (_redacted(space, one) for one in found.notes):
         if not vault.catalog.session_note(note.session_id):
@@ -96,7 +97,7 @@ def plan_export(space: Workspace, lines: Iterable[Line], unreadable: list[str]) 
     for line in lines:
         try:
             if line.kind != "turn":
-                _plan_file(space, line, plan, buried.keys())
+                _plan_file(space, line, plan, buried)
         except VaultmemError as error:
             unreadable.append(f"{redact(line.file)[:200]} in the export: {error.message}")
     return plan
@@ -114,7 +115,7 @@ def store_turns(space: Workspace, lines: Iterable[Line]) -> None:
                     journal.update(session, extracted=record.count, summarized=record.count)
 
 
-def _plan_file(space: Workspace, line: Line, plan: Plan, buried: Iterable[str]) -> None:
+def _plan_file(space: Workspace, line: Line, plan: Plan, buried: Container[str]) -> None:
     vault, path = space.vault, line.file
     clean = partial(redact, patterns=space.settings.redact_patterns)
     if not _EXPORTED_PATH.fullmatch(path):
@@ -126,7 +127,7 @@ def _plan_file(space: Workspace, line: Line, plan: Plan, buried: Iterable[str]) 
         return
     content, _ = parse(path, text, lambda: _UNDATED)
     if isinstance(content, Memory):
-        if _has(vault, content) or content.id in buried:
+        if vault.catalog.memory(content.id) or content.id in buried:
             return
         if content.created == _UNDATED:  # Its date was that of its file, which does not travel.
             text = patch(text, {"created": spell(line.created or dates.now())})
@@ -141,11 +142,9 @@ def _plan_file(space: Workspace, line: Line, plan: Plan, buried: Iterable[str]) 
         plan.sessions += len(new)
 
 
-_UNDATED = dates.parse_moment("1901-01-01T00:00:00Z")
-
-
-def _has(vault: Vault, memory: Memory) -> bool:
-    return vault.catalog.memory(memory.id) is not None
+def _is_as_imported(vault: Vault, memory: Memory) -> bool:
+    is_as_written = vault.file(memory.path).read_bytes().decode() == vault.text_of(memory)
+    return is_as_written and memory.turn == _fingerprint(memory)
 
 
 def _fingerprint(memory: Memory) -> str:
