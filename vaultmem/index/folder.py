@@ -13,12 +13,11 @@ import msgspec
 from msgspec import Struct
 
 from vaultmem.files import list_folder, remove_file, write_file
-from vaultmem.index import postings
 from vaultmem.index.segment import Segment
 from vaultmem.index.vectors import Chance
 
 #: Change it along with the files' layout, the passages or the analyzer.
-FORMAT = 5
+FORMAT = 6
 #: Seconds to wait for another process that is writing the index.
 PATIENCE = 600
 
@@ -87,8 +86,10 @@ class Folder:
         return Part(segment.name, len(segment.rows), seals)
 
     def commit(self, manifest: Manifest) -> None:
+        from vaultmem.index.whoosh_files import write_contents
+
         listed = [(part.name, part.size, part.deleted) for part in manifest.parts]
-        files = postings.write_contents(manifest.generation, listed)
+        files = write_contents(manifest.generation, listed)
         files[_MANIFEST] = msgspec.json.encode(manifest)
         for name, content in files.items():
             write_file(self.path / name, content)

@@ -19,8 +19,6 @@ from vaultmem.workflows.setup import serving
 def serve(folder: str | None, shared: bool) -> NoReturn:
     """With `shared`, offer nothing if the server that `init` registered is running too."""
     folder = serving.settle_in(folder, shared)
-    # Our matrices are small: more threads would only spin and take memory.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     host = Host(folder)
     threading.Thread(target=host.follow, args=[os.getppid()], daemon=True).start()
     for name in ("SIGTERM", "SIGINT", "SIGHUP"):

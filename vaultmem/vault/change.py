@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -11,7 +12,9 @@ from vaultmem.errors import VaultmemError
 from vaultmem.memory import Memory
 from vaultmem.vault import names
 from vaultmem.vault.content import MAX_NOTE_BYTES
-from vaultmem.vault.patch import Value, spell
+
+if TYPE_CHECKING:
+    from vaultmem.vault.patch import Value
 
 SUBJECT_LENGTH = 72
 
@@ -61,6 +64,8 @@ class Change:
 
     def patch(self, path: str, **keys: Value) -> Change:
         """Set front matter keys. An empty or false value removes its key."""
+        from vaultmem.vault.patch import spell
+
         self.operations.append(Patch(path, {k: spell(v) if v else None for k, v in keys.items()}))
         return self
 

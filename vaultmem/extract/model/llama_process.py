@@ -25,6 +25,7 @@ def main() -> int:
     watchdog.start()
     if sys.platform != "win32":
         os.nice(10)
+    os.environ.pop("OPENBLAS_NUM_THREADS", None)  # The command's limit is meant for small matrices.
     try:
         from llama_cpp import Llama
         from llama_cpp.llama_grammar import LlamaGrammar
