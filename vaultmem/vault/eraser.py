@@ -79,6 +79,8 @@ class Eraser:
         is_memory = own == f"{names.MEMORIES}/" or names.id_ending(names.stem(path))
         rest = path[len(own) :]
         spans = phrases.spans(rest, self._everywhere if is_memory else self.target.phrases)
+        if not spans:
+            return path
         ending = re.search(r"\.\w{1,6}\Z", rest)
         kept = [*(m.span() for m in _MARKUP.finditer(rest)), *([ending.span()] if ending else [])]
         return own + _replaced(rest, spans, kept)
@@ -110,7 +112,7 @@ class Eraser:
         if any(one in text for one in self.target.memories):
             text = self._links.sub(r"[[\1]]", text)
         if self._of_memories and (found := phrases.spans(text, self._of_memories, may_be_cut)):
-            kept = [m.span() for rule in (_MARKUP, _LINK_TO_MEMORY) for m in rule.finditer(text)]
+            kept = _beside(text, found, _MARKUP, _LINK_TO_MEMORY)
             if memory_id:
                 keys = _FRONT_MATTER.match(text)
                 kept.append(own := (keys.end() if keys else 0, memory_file.text_end(text)))
@@ -118,7 +120,7 @@ class Eraser:
                     self.echoes.add(memory_id)
             text = _replaced(text, found, kept)
         if self._everywhere and (found := phrases.spans(text, self._everywhere, may_be_cut)):
-            text = _replaced(text, found, [m.span() for m in _MARKUP.finditer(text)])
+            text = _replaced(text, found, _beside(text, found, _MARKUP))
         return text
 
 
@@ -134,6 +136,17 @@ def _id_of(path: str, text: str) -> str | None:
     derived = names.derived_id(given or names.stem(path))
     in_memories = path.startswith(f"{names.MEMORIES}/")
     return memory_file.own_id(path, {"id": given}) or (derived if in_memories else None)
+
+
+def _beside(text: str, spans: Iterable[Span], *rules: re.Pattern[str]) -> list[Span]:
+    """The matches of `rules` in the lines that `spans` touch."""
+    found, searched = [], 0
+    for start, end in sorted(spans):
+        if end > searched:
+            first = max(text.rfind("\n", searched, start) + 1, searched)
+            searched = text.find("\n", end) + 1 or len(text)
+            found += [m.span() for rule in rules for m in rule.finditer(text, first, searched)]
+    return found
 
 
 def _replaced(text: str, spans: Iterable[Span], kept: Iterable[Span]) -> str:

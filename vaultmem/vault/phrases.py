@@ -38,8 +38,10 @@ _ESCAPE = re.compile(
 )
 _ELLIPSIS = re.compile(rf"(?:[^\w\n]|_){{0,{NARROW_GAP}}}…")
 _SLUG_END = re.compile(r"(?:-m-[0-9a-z]{10}|-[0-9a-z]{6})?(?:\.md\b|]]|\|)")
-#: Each match of those two ends in one of these. In a text with none, only a whole phrase counts.
-_AFTER_A_CUT = ("…", ".md", "]]", "|")
+#: Each match of those two has one of these signs. Far from any, only a whole phrase counts.
+_AFTER_A_CUT = re.compile(r"…|\.(?=md)|]]|\|")
+#: Letters that may stand between a cut and its sign, such as those of an id.
+_BEFORE_SIGN = 16
 _SLUG = re.compile(r"(?:\d{4}-)?((?:[^\W_]|-)*)$")
 
 
@@ -103,14 +105,14 @@ class View:
         self._by_line = _lines_of_letters(text)
         self.letters = self._by_line.replace("\n", "")
         self._known: dict[int, list[int]] = {}
-        self._has_cuts = any(sign in text for sign in _AFTER_A_CUT)
 
     def find(self, phrase: Phrase, may_be_cut: bool = False) -> Iterator[Span]:
         wanted, at = phrase.letters, -1
-        start = phrase.head if may_be_cut or self._has_cuts else wanted
+        start = phrase.head if may_be_cut or self._cuts else wanted
         while (at := self.letters.find(start, at + 1)) >= 0:
             count = sum(takewhile(bool, map(eq, wanted, self.letters[at : at + len(wanted)])))
-            places = self.places(at, count)
+            may_count = count == len(wanted) or may_be_cut or self._has_cut(at, count)
+            places = self.places(at, count) if may_count else []
             if count < len(wanted) or not self._fits(phrase, places):
                 places = self._before_cut(phrase, places[: len(wanted) - 1], may_be_cut)
             if places:
@@ -146,6 +148,15 @@ class View:
         lines = self.text.split("\n")
         starts = [0, *accumulate(len(line) + 1 for line in lines)]
         return lines, starts, list(accumulate(map(len, self._by_line.split("\n"))))
+
+    @cached_property
+    def _cuts(self) -> list[int]:
+        """How many letters come before each sign that the text may have been cut short."""
+        return list(accumulate(len(letters(part)) for part in _AFTER_A_CUT.split(self.text)[:-1]))
+
+    def _has_cut(self, start: int, count: int) -> bool:
+        following = bisect_right(self._cuts, start)
+        return following < len(self._cuts) and self._cuts[following] <= start + count + _BEFORE_SIGN
 
     def _end_of(self, place: int) -> int:
         end = place + 1
@@ -191,7 +202,8 @@ class View:
 def _lines_of_letters(text: str) -> str:
     # Bytes are translated many times faster than characters, and most of any text is ASCII.
     plain = text.encode(errors="surrogatepass").translate(_LOWER, _NO_LETTERS)
-    return _WIDE.sub(lambda run: run[0].translate(_FOLDING), plain.decode(errors="surrogatepass"))
+    kept = plain.decode(errors="surrogatepass")
+    return kept if kept.isascii() else _WIDE.sub(lambda run: run[0].translate(_FOLDING), kept)
 
 
 def _places(text: str, offset: int = 0) -> list[int]:
