@@ -14,7 +14,7 @@ from safetensors.numpy import save_file
 
 from vaultmem.config import Settings
 from vaultmem.errors import VaultmemError
-from vaultmem.index import embedding, models
+from vaultmem.index import embedding, hub, models
 from vaultmem.workflows.setup.models import describe, ensure
 
 
@@ -122,7 +122,7 @@ def test_a_damaged_model_leaves_keywords_and_names_the_fix(shop, english_model, 
 
 @pytest.mark.parametrize("name", ["./typo", "/no/such", "typo", "a/b/c"])
 def test_a_mistyped_folder_is_not_sent_to_the_hub(name, monkeypatch):
-    monkeypatch.delattr(models, "download")
+    monkeypatch.delattr(hub, "download")
 
     assert load(name) is None
     with pytest.raises(VaultmemError, match="not a folder"):
@@ -136,14 +136,14 @@ def test_a_folder_that_holds_no_model_is_refused(shop):
 
 
 def test_privacy_mode_downloads_nothing_unasked(monkeypatch):
-    monkeypatch.delattr(models, "download")
+    monkeypatch.delattr(hub, "download")
 
     assert "models pull" in ensure(Settings(local_only=True), "en")
 
 
 @pytest.mark.pitfall(24)
 def test_a_hub_that_never_answers_is_given_up(box):
-    code = "from vaultmem.index import models; models.FIRST_ANSWER = 1\n"
+    code = "from vaultmem.index import hub; hub.FIRST_ANSWER = 1\n"
     code += "from vaultmem.__main__ import main; main()"
     with socket.create_server(("127.0.0.1", 0)) as hub:
         env = box.env | {"VAULTMEM_EMBEDDING_MODEL": "", "HF_HOME": str(box.home / "hub")}

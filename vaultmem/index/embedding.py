@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from vaultmem.errors import VaultmemError
 from vaultmem.index import models
-from vaultmem.index.models import INSIDE_WORD, LONGEST_PIECE, LONGEST_WORD
+from vaultmem.index.model_format import INSIDE_WORD, LONGEST_PIECE, LONGEST_WORD, WEIGHTS, script_of
 from vaultmem.words import fold
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ class Embedder:
 
     def _split_run(self, run: str) -> tuple[int, ...]:
         """The rows of its pieces: the longest each time, as the stored tokenizer takes them."""
-        inside = b"" if models.script_of(run[0]) == "CJK" else INSIDE_WORD.encode()
+        inside = b"" if script_of(run[0]) == "CJK" else INSIDE_WORD.encode()
         rest, prefix, found = run.encode() if len(run) <= LONGEST_WORD else b"", b"", []
         while rest:
             piece, row = self._table.longest(prefix + rest[: LONGEST_PIECE - len(prefix)])
@@ -111,7 +111,7 @@ class _Table:
 
     def __init__(self, folder: Path) -> None:
         self._lock = Lock()
-        self._file = (folder / models.WEIGHTS).open("rb", buffering=0)
+        self._file = (folder / WEIGHTS).open("rb", buffering=0)
         weakref.finalize(self, self._file.close)
         # A safetensors file is the length of a JSON header, that header, and the tensors' bytes.
         length = int.from_bytes(self._file.read(8), "little")
@@ -168,7 +168,7 @@ def scripts_in(text: str) -> Counter[str]:
     """How much of the start of `text` is in each script."""
     shares: Counter[str] = Counter()
     for char, count in Counter(text[:1000]).items():
-        if script := models.script_of(char):
+        if script := script_of(char):
             shares[script] += count * DENSE_SCRIPTS.get(script, 1)
     return shares
 

@@ -1,20 +1,19 @@
-"""Which embedding model is meant, where it is kept, and fetching it from Hugging Face."""
+"""Which embedding model is meant, and where its prepared copy is kept."""
 
 from __future__ import annotations
 
 import os
-import time
-import unicodedata
-from collections.abc import Callable, Collection
-from functools import lru_cache
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from vaultmem import places
 from vaultmem.errors import VaultmemError
 from vaultmem.files import read_json, stamp
+from vaultmem.index import hub
+from vaultmem.index.hub import Progress, Stalled
+from vaultmem.index.model_format import CONFIG, FORMAT, TOKENIZER, WEIGHTS
 
 #: Each choice is a list: the first model that can be had is used.
 CHOICES = {
@@ -25,15 +24,6 @@ CHOICES = {
     ),
     "none": (),
 }
-CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
-FORMAT = 3
-#: The mark of a piece that continues a word; the longest word in characters, and piece in bytes.
-INSIDE_WORD, LONGEST_WORD, LONGEST_PIECE = "##", 100, 24
-#: Seconds to wait for the hub's first answer, and then between the chunks of a file.
-FIRST_ANSWER, NEXT_CHUNK = 20, 60
-
-#: Called with a file's name, the bytes that have arrived and the bytes expected.
-Progress = Callable[[str, int, int], None]
 
 
 class Model(msgspec.Struct, frozen=True):
@@ -47,19 +37,6 @@ class Model(msgspec.Struct, frozen=True):
     #: Every character that occurs in a piece.
     alphabet: str
     folder: str
-
-
-class Stalled(VaultmemError):
-    """The hub stopped answering, so asking it for another model would only double the wait."""
-
-
-@lru_cache(1 << 14)
-def script_of(char: str) -> str:
-    """The writing system of a letter, such as LATIN or CJK; empty for anything else."""
-    if unicodedata.category(char)[0] not in "LM":
-        return ""
-    script = unicodedata.name(unicodedata.normalize("NFKC", char)[0], "?").split()[0]
-    return "CJK" if script.startswith(("HIRAGANA", "KATAKANA", "IDEOGRAPHIC")) else script
 
 
 def candidates(setting: str, language: str) -> tuple[str, ...]:
@@ -130,62 +107,13 @@ def fetch(
             return _prepared_in(name) or prepare(name, Path(name), scripts)
         try:
             offline = isinstance(failure, Stalled)
-            download(name, TOKENIZER, progress, offline=offline)
-            weights = download(name, WEIGHTS, progress, offline=offline)
+            hub.download(name, TOKENIZER, progress, offline=offline)
+            weights = hub.download(name, WEIGHTS, progress, offline=offline)
         except VaultmemError as error:
             failure = failure if isinstance(failure, Stalled) else error
         else:
             return prepare(name, weights.parent, scripts)
     raise failure
-
-
-def download(
-    repository: str, file: str, progress: Progress | None = None, *, offline: bool = False
-) -> Path:
-    """Bring one file into the Hugging Face cache. A download that stalls is given up."""
-    from concurrent.futures import Future, wait
-    from threading import Thread
-
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    from huggingface_hub import hf_hub_download
-    from tqdm import tqdm
-
-    deadline = time.monotonic() + FIRST_ANSWER
-    result: Future[str] = Future()
-
-    class Meter(tqdm):  # type: ignore[misc]
-        def __init__(self, total: int | None = None, initial: int = 0, **_: Any) -> None:
-            super().__init__(total=total, initial=initial, disable=True)
-            self.update(0)
-
-        def update(self, n: float | None = 1) -> None:
-            nonlocal deadline
-            deadline = time.monotonic() + NEXT_CHUNK
-            self.n += int(n or 0)
-            if progress:
-                progress(f"{repository}/{file}", self.n, self.total or 0)
-
-    def run() -> None:
-        try:
-            path = hf_hub_download(repository, file, tqdm_class=Meter, local_files_only=offline)
-            result.set_result(path)
-        except Exception as error:  # The hub's client raises from several unrelated families.
-            result.set_exception(error)
-
-    # The client's own time-outs come from the environment, and it retries each of them.
-    Thread(target=run, daemon=True).start()
-    while wait([result], timeout=0.2).not_done:
-        if time.monotonic() > deadline:
-            raise Stalled(f"The download of {repository} stalled.", _RETRY)
-    if error := result.exception():
-        raise VaultmemError(
-            f"Could not download {repository} from Hugging Face.", _RETRY
-        ) from error
-    return Path(result.result())
-
-
-_RETRY = "Check the name and the connection, then run `vaultmem models pull`."
 
 
 def _folder(name: str) -> str:

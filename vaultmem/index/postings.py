@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -11,18 +11,15 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from vaultmem.index.layout import POSTING, POSTINGS, Files, file_name
+
 if TYPE_CHECKING:
     from vaultmem.index.whoosh_files import Dictionary
 
-Files = Mapping[str, bytes | memoryview]
 RowNumbers = NDArray[np.intp]
 
-POSTING = np.dtype([("row", "<u4"), ("count", "u1")])
 WORD = np.dtype("S24")
 _EXTENT = np.dtype([("start", "<u4"), ("size", "<u4")])
-
-#: Whoosh's names for an index, and for a segment's file of postings.
-INDEX_NAME, _POSTINGS = "MAIN", ".pst"
 
 
 class Lexicon(Struct, frozen=True):
@@ -42,7 +39,7 @@ class Postings:
         self._name, self._files = name, files
         self._words = np.frombuffer(lexicon.words, WORD)
         self._extents = np.frombuffer(lexicon.extents, _EXTENT)
-        self._postings = np.frombuffer(files[file_name(name, _POSTINGS)], POSTING)
+        self._postings = np.frombuffer(files[file_name(name, POSTINGS)], POSTING)
 
     def get(self, term: str) -> NDArray[np.void]:
         key, start, size = _key(term), 0, 0
@@ -74,10 +71,6 @@ class Postings:
         from vaultmem.index.whoosh_files import Dictionary
 
         return Dictionary(self._name, self._files)
-
-
-def file_name(segment: str, suffix: str) -> str:
-    return f"{INDEX_NAME}_{segment}{suffix}"
 
 
 def write_segment(

@@ -16,6 +16,7 @@ from msgspec import Struct, msgpack
 
 from vaultmem import words
 from vaultmem.index import postings, vectors
+from vaultmem.index.layout import SIDECAR, Files, file_name
 from vaultmem.index.passages import Layer, Passage
 from vaultmem.memory import Status
 
@@ -35,7 +36,6 @@ ROW = np.dtype(
 _MOST_TERMS, _MOST_DIFFERENT = 1_500_000, 200_000
 #: A vector stands for a text's beginning.
 _EMBEDDED = 2000
-_SIDECAR = ".vec"
 _PLAIN_WORD = re.compile(r"\W*([A-Za-z]{3,20})\W*")
 
 
@@ -54,10 +54,10 @@ class Sidecar(Struct, frozen=True):
 
 
 class Segment:
-    def __init__(self, name: str, files: postings.Files) -> None:
+    def __init__(self, name: str, files: Files) -> None:
         self.name = name
         self.files = files
-        self.sidecar = msgpack.decode(files[postings.file_name(name, _SIDECAR)], type=Sidecar)
+        self.sidecar = msgpack.decode(files[file_name(name, SIDECAR)], type=Sidecar)
         self.rows = np.frombuffer(self.sidecar.rows, ROW)
 
     @cached_property
@@ -94,7 +94,7 @@ class Builder:
         numbers = np.frombuffer(self._numbers, np.int32)
         sizes = np.diff(self._ends).tolist()
         files, lexicon = postings.write_segment(name, list(self._vocabulary), numbers, sizes)
-        files[postings.file_name(name, _SIDECAR)] = msgpack.encode(self._sidecar(embedder, lexicon))
+        files[file_name(name, SIDECAR)] = msgpack.encode(self._sidecar(embedder, lexicon))
         return Segment(name, files)
 
     def _sidecar(self, embedder: Embedder | None, lexicon: postings.Lexicon) -> Sidecar:

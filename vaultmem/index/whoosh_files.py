@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from vaultmem.index.postings import INDEX_NAME, POSTING, Files
+from vaultmem.index.layout import INDEX_NAME, POSTING, Files
 
 with warnings.catch_warnings():
     # Whoosh predates Python's warnings about `is 0` and about unknown escapes.

@@ -19,7 +19,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from vaultmem.errors import VaultmemError
-from vaultmem.index.models import (
+from vaultmem.index.model_format import (
     CONFIG,
     FORMAT,
     INSIDE_WORD,

@@ -25,7 +25,6 @@ from vaultmem.vault import names
 
 if TYPE_CHECKING:
     from vaultmem.vault.phrases import Phrase
-    from vaultmem.vault.store import Vault
 
 PATH = re.compile(rf"{names.PURGED}/x-[0-9a-z]{{10}}\.json")
 
@@ -89,13 +88,15 @@ def buried_turns(root: Path) -> set[str]:
     return {turn for one in read_all(root).values() for turn in (*one.dropped, *one.turns)}
 
 
-def kept_salts(vault: Vault) -> list[str]:
+def kept_salts(vault_id: str) -> list[str]:
     """The retired salts that this device has had. They are never in git."""
-    return list(read_json(places.journal(vault.id, "salts.json")))
+    return list(read_json(places.journal(vault_id, "salts.json")))
 
 
-def keep_salts(vault: Vault, salts: Iterable[str]) -> None:
-    write_json(places.journal(vault.id, "salts.json"), dict.fromkeys([*kept_salts(vault), *salts]))
+def keep_salts(vault_id: str, salts: Iterable[str]) -> None:
+    write_json(
+        places.journal(vault_id, "salts.json"), dict.fromkeys([*kept_salts(vault_id), *salts])
+    )
 
 
 def retired(salts: Iterable[str], records: Collection[Record]) -> dict[str, str]:
@@ -152,10 +153,10 @@ class Search:
 class Guard:
     """Keeps what was purged from coming in again with a transcript."""
 
-    def __init__(self, vault: Vault) -> None:
-        self._records = list(read_all(vault.root).values())
-        self._buried = buried_turns(vault.root) if self._records else set()
-        salts = retired(kept_salts(vault), self._records) if self._records else {}
+    def __init__(self, root: Path, vault_id: str) -> None:
+        self._records = list(read_all(root).values())
+        self._buried = buried_turns(root) if self._records else set()
+        salts = retired(kept_salts(vault_id), self._records) if self._records else {}
         self._searches = [(one.time, Search([one], salts)) for one in self._records]
 
     def turns(self, turns: list[Turn]) -> list[Turn]:

@@ -17,7 +17,7 @@ from vaultmem.extract.model.backend import Babble, CallFailed, Prompt, Reply, Un
 from vaultmem.files import read_json, write_json
 
 if TYPE_CHECKING:
-    from vaultmem.index.models import Progress
+    from vaultmem.index.hub import Progress
 
 #: Apache-2.0, strong in English and Chinese for its 2.5 GB, and it answers with no thinking
 #: phase, which a grammar would cut off.
@@ -61,7 +61,7 @@ class Llama:
 
     def pull(self, progress: Progress | None = None) -> str:
         """Download the model, unless the setting is a path. Returns its file."""
-        from vaultmem.index.models import download
+        from vaultmem.index.hub import download
 
         if not os.path.isfile(self.file) and _is_hub_name(self._setting):
             owner, repository, file = self._setting.split("/")

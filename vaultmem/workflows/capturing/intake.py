@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from zlib import crc32
@@ -25,6 +24,12 @@ class Intake(Struct):
     #: Each line that could not be read, with its place and cause.
     unreadable: list[str] = []
 
+    def count(self, batch: agents.Batch, new_turns: int) -> None:
+        if new_turns:
+            self.sessions.add(batch.session)
+        self.turns += new_turns
+        self.unreadable += batch.unreadable
+
 
 def read_new(
     space: Workspace, transcript: Path, until: int | None = None, hooked: bool = False
@@ -32,7 +37,7 @@ def read_new(
     """With `hooked`, the workspace has the session's own settings, and they are kept for it."""
     try:
         return _read_new(space, transcript, until, hooked)
-    except JournalRuined:
+    except JournalRuined:  # It has been set aside, so the second try meets a new one.
         return _read_new(space, transcript, until, hooked)
 
 
@@ -45,7 +50,7 @@ def _read_new(space: Workspace, transcript: Path, until: int | None, hooked: boo
     if transcript.exists():  # A new session has none yet, and one that is not saved never will.
         size = transcript.stat().st_size
         offset = cursor.offset if _checksum(transcript, cursor.offset) == cursor.check else 0
-        guard = Guard(space.vault)
+        guard = Guard(space.vault.root, space.vault.id)
         for batch in agents.read_transcript(transcript, offset, until):
             turns, skipping = _for_reading(space, batch.turns, skip, cursor.skipping)
             turns = _never_skipped(journal, batch, turns)
@@ -54,13 +59,12 @@ def _read_new(space: Workspace, transcript: Path, until: int | None, hooked: boo
             with journal.db.transaction():
                 new = {turn.id for turn in journal.claim(batch.turns)}
                 journal.skipped.add(batch.session, new - {turn.id for turn in turns})
-                fresh = guard.turns([*{turn.id: turn for turn in turns if turn.id in new}.values()])
+                once_each = {turn.id: turn for turn in turns if turn.id in new}
+                fresh = guard.turns(list(once_each.values()))
                 if not (skip or skipping) or fresh:
                     _append(space, batch, fresh, guard)
                 journal.move(name, cursor)
-            intake.sessions |= {batch.session} if fresh else set()
-            intake.turns += len(fresh)
-            intake.unreadable += batch.unreadable
+            intake.count(batch, len(fresh))
         cursor = replace(cursor, size=size if until is None else min(size, until))
     if cursor != stored:
         journal.move(name, cursor)
@@ -71,10 +75,7 @@ def preview(space: Workspace, transcript: Path) -> Intake:
     """What `read_new` would take. Nothing is stored."""
     journal, intake = space.project_vault.journal, Intake()
     for batch in agents.read_transcript(transcript):
-        new = journal.unknown(batch.turns)
-        intake.sessions |= {batch.session} if new else set()
-        intake.turns += len(new)
-        intake.unreadable += batch.unreadable
+        intake.count(batch, len(journal.unknown(batch.turns)))
     return intake
 
 
@@ -98,10 +99,8 @@ def _for_reading(
         # A reply repeats its question, so it goes the same way even if capture is on by then.
         skipping = off if turn.role is Role.USER else skipping or off
         if not skipping:
-            text, branch = (
-                redact(turn.text, patterns),
-                turn.branch and redact(turn.branch, patterns),
-            )
+            text = redact(turn.text, patterns)
+            branch = turn.branch and redact(turn.branch, patterns)
             files = tuple(file for file in turn.files if redact(file, patterns) == file)
             kept.append(replace(turn, text=text, branch=branch, files=files))
     return kept, skipping
@@ -114,5 +113,5 @@ def _never_skipped(journal: Journal, batch: agents.Batch, turns: list[Turn]) -> 
 
 def _checksum(transcript: Path, offset: int) -> int:
     with transcript.open("rb") as file:
-        file.seek(max(0, offset - 512), os.SEEK_SET)
+        file.seek(max(0, offset - 512))
         return crc32(file.read(min(offset, 512)))

@@ -71,7 +71,7 @@ def finish(space: Workspace, vault: Vault, surveyor: Eraser | None = None) -> No
     eraser = Eraser(plan.target, plan.retired, plan.copies)
     eraser.untouched |= surveyor.untouched if surveyor else set()
     try:
-        purges.keep_salts(vault, plan.retired)
+        purges.keep_salts(vault.id, plan.retired)
         _forget(vault, plan)
         require_git(vault)
         _erase_journal(vault, eraser)

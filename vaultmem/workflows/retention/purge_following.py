@@ -44,7 +44,7 @@ def align(space: Workspace, vault: Vault, ref: str) -> bool:
     repo = vault.repo
     ours, theirs = _Side(repo, "HEAD"), _Side(repo, ref)
     records = theirs.records | ours.records
-    known = {*ours.salts, *theirs.salts, *purges.kept_salts(vault), vault.id}
+    known = {*ours.salts, *theirs.salts, *purges.kept_salts(vault.id), vault.id}
     salts = purges.retired(known, records.values())
     if lacking := ours.lacks(records):
         erasing.require_git(vault)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from vaultmem import config, dates, projects, snapshot
 from vaultmem.errors import VaultmemError
 from vaultmem.files import write_file
-from vaultmem.index.models import Progress
+from vaultmem.index.hub import Progress
 from vaultmem.memory import MemoryType
 from vaultmem.vault import names
 from vaultmem.vault.repo import Repo

@@ -14,7 +14,7 @@ from vaultmem.agents import program
 from vaultmem.agents.installer import Scope
 from vaultmem.agents.registry import AGENTS
 from vaultmem.config import Language
-from vaultmem.index.models import Progress
+from vaultmem.index.hub import Progress
 from vaultmem.projects import CLAUDE_CODE, Project
 from vaultmem.vault import manifest, names
 from vaultmem.vault.change import Change

@@ -13,6 +13,7 @@ from vaultmem import config, projects
 from vaultmem.config import Settings
 from vaultmem.errors import VaultmemError, explain
 from vaultmem.index import models
+from vaultmem.index.hub import Progress
 
 #: How many texts are looked at to tell which languages a vault is in.
 SAMPLE = 500
@@ -29,7 +30,7 @@ class Description(Struct, frozen=True):
 def pull(
     settings: Settings,
     language: str,
-    progress: models.Progress | None = None,
+    progress: Progress | None = None,
     texts: Iterable[str] = (),
 ) -> models.Model:
     """Download and prepare the chosen model, keeping the scripts that `texts` are written in."""
@@ -43,7 +44,7 @@ def pull(
 
 
 def pull_chosen(
-    name: str | None, language: str | None, llama: bool, progress: models.Progress
+    name: str | None, language: str | None, llama: bool, progress: Progress
 ) -> Iterator[str]:
     """`models pull` in the current folder. Yields a line for each thing that is done."""
     from vaultmem.workflows.finding.search import refresh_index
@@ -78,13 +79,13 @@ def _would_run_llama(settings: Settings) -> bool:
     return settings.summarizer == "auto" and settings.local_only and bool(find_spec("llama_cpp"))
 
 
-def _pull_llama(settings: Settings, progress: models.Progress) -> str:
+def _pull_llama(settings: Settings, progress: Progress) -> str:
     from vaultmem.extract.model.llama import Llama
 
     return f"Model for llama.cpp: {Llama(settings).pull(progress)}"
 
 
-def ensure(settings: Settings, language: str, progress: models.Progress | None = None) -> str:
+def ensure(settings: Settings, language: str, progress: Progress | None = None) -> str:
     """Pull the model if it is missing and that is allowed, and say how things stand."""
     names = models.candidates(settings.embedding_model, language)
     if names and not settings.local_only and not any(map(models.installed, names)):
