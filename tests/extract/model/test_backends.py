@@ -4,7 +4,6 @@ import subprocess
 import sys
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -213,32 +212,13 @@ def test_a_missing_or_broken_gguf_is_named(gguf, tmp_path):
     assert "broken" in failure(Llama, llama_model=str(file))
 
 
-def test_the_default_model_is_pulled_once_and_found_offline(box):
-    content, asked = b"GGUF" + bytes(1000), []
-
-    class Hub(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            asked.append(self.path)
-            self.send_response(200 if "/resolve/" in self.path else 404)
-            headers = {"X-Repo-Commit": "a" * 40, "ETag": '"b"', "Content-Length": len(content)}
-            for name, value in headers.items():
-                self.send_header(name, value)
-            self.end_headers()
-
-        def do_GET(self):
-            self.do_HEAD()
-            self.wfile.write(content)
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
-        threading.Thread(target=hub.serve_forever, args=(0.02,), daemon=True).start()
-        env = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HOME": box.home / "hf"}
-        box.init()
-        mistyped = env | {"VAULTMEM_LLAMA_MODEL": "./typo/a.gguf"}
-        assert "is missing" in box.refused("models", "pull", "--llama", env=mistyped)
-        assert asked == []
-        box.run("models", "pull", "--llama", env=env)
-        hub.shutdown()
-    box.run("models", "pull", "--llama", env=env)
+def test_the_default_model_is_pulled_once_and_found_offline(shop, hub):
+    mistyped = hub.env | {"VAULTMEM_LLAMA_MODEL": "./typo/a.gguf"}
+    assert "is missing" in shop.refused("models", "pull", "--llama", env=mistyped)
+    assert hub.asked == []
+    shop.run("models", "pull", "--llama", env=hub.env)
+    hub.shutdown()
+    shop.run("models", "pull", "--llama", env=hub.env)
     repository, _, file = DEFAULT_MODEL.rpartition("/")
-    assert f"/{repository}/resolve/main/{file}" in asked
-    assert Path(Llama(Settings()).file).read_bytes() == content
+    assert f"/{repository}/resolve/main/{file}" in hub.asked
+    assert Path(Llama(Settings()).file).read_bytes() == hub.files["gguf"]
