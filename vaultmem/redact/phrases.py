@@ -149,6 +149,11 @@ def _neighbour(text: str, match: Any) -> Span | None:
     return value.span("a token") if value.is_random and match.group("key") else None
 
 
+def _bare(text: str, match: Any) -> Span | None:
+    """A note is named after its title, and what follows a word in that name is no value of it."""
+    return None if _REST_OF_A_NOTES_NAME.match(text, match.end()) else _sentence(text, match)
+
+
 def _second_of_pair(text: str, match: Any) -> Span | None:
     value = read_value(text, match.end())
     return value.span("a password") if value and value.is_mixed and not value.is_reference else None
@@ -160,6 +165,7 @@ def _named_after(text: str, match: Any) -> Span | None:
     return value.span("a password") if is_secret else None
 
 
+_REST_OF_A_NOTES_NAME = re.compile(r"[\w-]{0,60}-m-[0-9a-z]{10}\b|-[\w-]{0,70}(?:\.md\b|]]|\|)")
 _URL_PART = r"""[^\s"'<>@/,]+"""
 #: The last @ ends the password: people paste ones with @, / and # unescaped.
 _IN_URL = rf"""([^\s"<>@]+(?:@{_URL_PART}(?:/\w[^\s"'<>@/,.:]*)?)*)@[\w\[$({{/]"""
@@ -183,7 +189,7 @@ RULES = (
     Rule(_COMMANDS, _argument),
     Rule(rf"(?i){_NAME}(?P<verb>{_OWNER}{_IS}|{_IS_IN_CHINESE})", _sentence),
     Rule(rf"(?i){_NAME}(?:{_BESIDE}|{_OWNER}: )", _neighbour),
-    Rule(rf"(?i)(?:{_BARE_NAME})(?P<verb>)", _sentence),
+    Rule(rf"(?i)(?:{_BARE_NAME})(?P<verb>)", _bare),
     Rule(
         r"(?i)(?:\bcred(?:ential)?s|\blogin|账号密码)(?: are| is|[:：]) ?[\w.@-]+ ?/ ?",
         _second_of_pair,
