@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Protocol
 
 from msgspec import Struct
 
@@ -32,7 +31,3 @@ class Summary(Struct, frozen=True, kw_only=True):
     digest: Digest
     #: Ids of the known open items that these turns finished.
     finished: Sequence[str] = ()
-
-
-class Summarizer(Protocol):
-    def summarize(self, request: Request) -> Summary: ...

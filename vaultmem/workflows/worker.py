@@ -23,7 +23,7 @@ COSTLY = (queue.SUMMARIZE, queue.SYNC)
 #: Each is `function(space, job)`, imported only when there is such a job.
 WORKFLOWS = {
     queue.CAPTURE: "capturing.capture.capture",
-    queue.SWEEP: "capturing.capture.sweep",
+    queue.SWEEP: "capturing.sweep.sweep",
     queue.INDEX: "upkeep.index",
     queue.SUMMARIZE: "capturing.summarize.run",
     queue.SYNC: "exchange.sync.run",

@@ -13,7 +13,7 @@ from vaultmem import problems, queue
 from vaultmem.extract.model import spending
 from vaultmem.memory import Status
 from vaultmem.workflows import worker
-from vaultmem.workflows.capturing import summarize, summarizers
+from vaultmem.workflows.capturing import known, summarizers
 from vaultmem.workflows.remember import remember
 from vaultmem.workflows.transfer.import_sessions import import_sessions
 from vaultmem.workflows.workspace import Workspace
@@ -201,7 +201,7 @@ def test_marking_everything_obsolete_retires_nothing(rig, claims):
 
 
 def test_of_many_memories_the_model_sees_the_nearest(rig, monkeypatch):
-    monkeypatch.setattr(summarize, "MOST_KNOWN", 2)
+    monkeypatch.setattr(known, "MOST_KNOWN", 2)
     rig.say(ORDERS, MONEY, "From now on, always run ruff before committing.")
     rig.summarize(rig.say("are floats fine for money in the report?", start=JUNE))
     assert "never use floats" in rig.api.sent().lower() and "ruff" not in rig.api.sent()

@@ -5,13 +5,12 @@ from __future__ import annotations
 import time
 from pathlib import Path
 
-from vaultmem import agents, config, places, problems, queue
+from vaultmem import problems, queue
 from vaultmem.errors import VaultmemError
 from vaultmem.queue import Job
 from vaultmem.workflows.admit import Admission
 from vaultmem.workflows.capturing import distil, intake
 from vaultmem.workflows.changing import changing
-from vaultmem.workflows.exchange import syncing
 from vaultmem.workflows.workspace import Workspace
 
 #: Seconds after Stop by which the last reply has reached the transcript.
@@ -29,7 +28,7 @@ def capture(space: Workspace, job: Job, until: int | None = None) -> None:
     if job.transcript:
         _skip_what_was_off(space, job)
         read = intake.read_new(space, Path(job.transcript), until, hooked=True)
-        _report(space, read.unreadable)
+        report_unreadable(space, read.unreadable)
         sessions |= read.sessions
     ended = sessions if job.event in ENDINGS else set()
     if space.settings.capture:
@@ -65,51 +64,6 @@ def settle(space: Workspace, ended: set[str]) -> None:
         raise failures[0]
 
 
-def sweep(space: Workspace, job: Job) -> None:
-    """Pick up the sessions since `init` that ended without a hook."""
-    project = space.project
-    if project.since > time.time():  # The clock has been put back.
-        project.change(since=job.time)
-    usual = Workspace(project, config.layered(project, environment=False))
-    found = agents.find_transcripts(work_trees(space), project.since)
-    # A hook's own job knows its session's settings, which may be that capture is off.
-    queued = {one.transcript for one in queue.jobs(project.id)}
-    cursors = usual.project_vault.journal.cursors()
-    ended: set[str] = set()
-    for transcript in map(Path.resolve, found):
-        cursor = cursors.get(str(transcript))
-        if str(transcript) in queued:
-            continue
-        # What a session left unread is read with that session's settings, not with this one's.
-        kept = cursor.settings if cursor and usual.settings.capture else None
-        reader = Workspace(project, kept) if kept else usual
-        try:
-            if cursor and cursor.size == transcript.stat().st_size:
-                continue
-            read = intake.read_new(reader, transcript, hooked=not reader.settings.capture)
-        except VaultmemError as error:
-            _report(space, [error.message])
-            continue
-        except FileNotFoundError:  # The agent deletes its old transcripts as it starts.
-            continue
-        _report(space, read.unreadable)
-        if reader.values != usual.values:
-            settle(reader, read.sessions)
-        else:
-            ended |= read.sessions
-    # The notes of sessions that were killed are still waiting for a commit.
-    waiting = (usual.vault.catalog.at(p) for e in usual.vault.ledger.entries() for p in e.paths)
-    ended |= {notes[0].session_id for notes in waiting if isinstance(notes, list)}
-    settle(usual, ended - {job.session})
-    syncing.at_session_start(space)
-    space.enqueue(queue.UPKEEP)
-
-
-def work_trees(space: Workspace) -> list[Path]:
-    """The tops of all the project's work trees."""
-    return [Path(root) for root in places.work_trees(space.project.root)]
-
-
 def _skip_what_was_off(space: Workspace, job: Job) -> None:
     """A session that ran with capture off may have been killed, and is now resumed with it on."""
     if job.event == "SessionStart" and space.settings.capture:
@@ -119,7 +73,7 @@ def _skip_what_was_off(space: Workspace, job: Job) -> None:
             settle(earlier, intake.read_new(earlier, Path(job.transcript), job.size).sessions)
 
 
-def _report(space: Workspace, unreadable: list[str]) -> None:
+def report_unreadable(space: Workspace, unreadable: list[str]) -> None:
     if unreadable:
         message = f"{len(unreadable)} transcript line(s) could not be read. First: {unreadable[0]}"
         hint = "The rest was captured. `vaultmem capture` clears this notice."

@@ -5,33 +5,30 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from math import ceil
-from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from vaultmem import dates, projects, queue, words
+from vaultmem import dates, queue, words
 from vaultmem.extract.model import spending, windows
 from vaultmem.extract.model.backend import Backend, CallFailed, Unavailable
 from vaultmem.extract.model.prompt import prompt_for
 from vaultmem.extract.model.summarizer import ModelSummarizer, cost_of
 from vaultmem.extract.rules import Rules
 from vaultmem.extract.summarizer import Request, Summary
-from vaultmem.memory import Memory, MemoryType, Status
-from vaultmem.reconcile import Reconciler
+from vaultmem.memory import Memory
 from vaultmem.redact import redact
-from vaultmem.session import Digest, Role, Turn
+from vaultmem.session import Digest, Turn
 from vaultmem.vault import names, tombstones
 from vaultmem.vault.journal import SessionRecord
 from vaultmem.workflows.admit import Admission
 from vaultmem.workflows.capturing import distil, summarizers
+from vaultmem.workflows.capturing.known import known_before
 from vaultmem.workflows.capturing.revise import revise, with_memories
 from vaultmem.workflows.changing import changing
 from vaultmem.workflows.worker import MOST_TRIES
 from vaultmem.workflows.workspace import Workspace
 
-#: How many stored memories a model is shown, and how many of those may be open items.
-MOST_KNOWN, MOST_OPEN = 40, 8
 #: What the stored memories and the note so far add to a call, for an estimate.
 USUAL_KNOWN_TOKENS = 1_000
 
@@ -170,7 +167,10 @@ class _Reading:
             # The user may have added a pattern since these were captured.
             return [replace(turn, text=redact(turn.text, patterns)) for turn in turns]
 
-        known = self._known(step) if step.shown else []
+        known: list[Memory] = []
+        if step.shown:
+            is_cloud = self.backend.is_cloud
+            known = known_before(self.space, self.session, step.turns, step.shown, is_cloud)
         return Request(
             session=self.session,
             turns=redacted(step.shown),
@@ -179,37 +179,6 @@ class _Reading:
             known=[replace(memory, title=redact(memory.title, patterns)) for memory in known],
             level=self.space.settings.level,
             language=self.vault.language,
-        )
-
-    def _known(self, step: Step) -> list[Memory]:
-        """The nearest memories that stood before these turns, and only from this vault."""
-        self.vault.refresh()
-        everything = self.vault.catalog.memories()
-        ids = {turn.id for turn in step.turns}
-        drafts = {memory.id for memory in everything if memory.turn in ids}
-        may_show_all = not (self.backend.is_cloud and self._vault_is_private())
-        stood = [
-            memory
-            for memory in everything
-            if (memory.status is Status.ACTIVE or memory.superseded_by in drafts)
-            and memory.id not in drafts
-            and memory.created <= step.turns[-1].time
-            and (may_show_all or memory.session == self.session)
-        ]
-        most = MOST_KNOWN if self.backend.is_cloud else MOST_KNOWN // 2
-        if len(stood) > most:
-            stood = _nearest(stood, step.shown, most)
-        return sorted(stood, key=lambda memory: (memory.created, memory.title))
-
-    def _vault_is_private(self) -> bool:
-        """Whether some project in privacy mode writes to this vault too."""
-        root = self.vault.root.resolve()
-        return any(
-            project.settings.get("local_only")
-            and (
-                Path(project.vault).resolve() == root or self.vault is not self.space.project_vault
-            )
-            for project in projects.every()
         )
 
     def _keep(
@@ -240,11 +209,10 @@ class _Reading:
 
     def _by_rules(self, digest: Digest, start: int, stop: int) -> Digest:
         for first in range(start, stop, distil.STRIDE):
+            last = min(stop, first + distil.STRIDE)
             request = Request(
                 session=self.session,
-                turns=self.vault.journal.turns(
-                    self.session, first, min(stop, first + distil.STRIDE)
-                ),
+                turns=self.vault.journal.turns(self.session, first, last),
                 context=self._before(first),
                 digest=digest,
                 level=self.space.settings.level,
@@ -277,20 +245,3 @@ def _place_of(record: SessionRecord) -> Place:
 def _terms_of(digest: Digest) -> list[str]:
     lines = (digest.background, *digest.discussion, *digest.conclusions, *digest.open_items)
     return words.terms(" ".join(lines))
-
-
-def _nearest(memories: Sequence[Memory], turns: Sequence[Turn], most: int) -> list[Memory]:
-    """Each of the user's turns gets its nearest memory before any gets its second."""
-    standing = [replace(memory, status=Status.ACTIVE) for memory in memories]
-    open_items = Reconciler([memory for memory in standing if memory.type is MemoryType.TODO])
-    found = list(open_items.nearest(" ".join(turn.text for turn in turns), MOST_OPEN))
-    reconciler = Reconciler(standing)
-    # "Yes" says nothing by itself, so each turn is read with the end of the one before.
-    texts = [
-        f"{before.text[-500:]} {turn.text}"
-        for before, turn in zip([turns[0], *turns], turns, strict=False)
-        if turn.role is Role.USER
-    ]
-    ranked = [list(reconciler.nearest(text, most)) for text in texts]
-    found += [near[rank] for rank in range(most) for near in ranked if rank < len(near)]
-    return list({memory.id: memory for memory in found}.values())[:most]

@@ -64,9 +64,9 @@ def choice(space: Workspace, agent: str = ClaudeCode.name, live: bool = True) ->
         return Choice(BACKENDS[named](settings))
     if agent != ClaudeCode.name:
         return Choice(None, f"{agent} sessions get a model only if you name one")
-    return (
-        Choice(ClaudeCode(settings)) if find_client() else Choice(None, "`claude` is not on PATH")
-    )
+    if not find_client():
+        return Choice(None, "`claude` is not on PATH")
+    return Choice(ClaudeCode(settings))
 
 
 def is_private(space: Workspace) -> bool:

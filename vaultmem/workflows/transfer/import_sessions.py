@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from pathlib import Path
 
 from msgspec import Struct
@@ -13,7 +13,7 @@ from vaultmem import agents, queue
 from vaultmem.errors import VaultmemError, explain
 from vaultmem.workflows.admit import Admission
 from vaultmem.workflows.capturing import distil, intake
-from vaultmem.workflows.capturing.capture import work_trees
+from vaultmem.workflows.capturing.sweep import work_trees
 from vaultmem.workflows.changing import changing
 from vaultmem.workflows.worker import work
 from vaultmem.workflows.workspace import Workspace
@@ -65,32 +65,14 @@ def import_sessions(
         with space.project_vault.journal.db.transaction() if is_shared else nullcontext():
             for transcript in group:
                 _read(space, transcript, done, dry_run)
-        progress("Reading", position := position + len(group), len(transcripts))
+        position += len(group)
+        progress("Reading", position, len(transcripts))
     if not dry_run:
         _distil_all(space, done, progress)
         if done.turns > MANY_TURNS:
             space.enqueue(queue.INDEX)
             queue.start_worker(space.project.id)
     return done
-
-
-def for_the_model(space: Workspace, transcripts: Sequence[Path]) -> list[str]:
-    """The sessions of these imported transcripts that no model has read, oldest first."""
-    ids = set()
-    for transcript in transcripts:
-        with suppress(VaultmemError, OSError):  # The import has named it already.
-            ids |= {batch.session for batch in agents.read_transcript(transcript)}
-    records = [record for record in map(space.vault.journal.session, ids) if record]
-    unread = [record for record in records if record.summarized < record.extracted]
-    return [record.id for record in sorted(unread, key=lambda record: record.began)]
-
-
-def summarize(space: Workspace, sessions: Sequence[str], progress: Progress) -> None:
-    """Have the model read them now. What fails, or is over today's cap, stays queued."""
-    for position, session in enumerate(sessions, 1):
-        space.enqueue(queue.SUMMARIZE, session)
-        work(space.project.id, (queue.SUMMARIZE,), patience=600)
-        progress("Asking the model", position, len(sessions))
 
 
 def _groups(transcripts: Sequence[Path]) -> Iterator[list[Path]]:
