@@ -109,3 +109,8 @@ class Memory(Claim, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def is_active(self) -> bool:
         return self.status is Status.ACTIVE
+
+    @property
+    def is_retired(self) -> bool:
+        """It was replaced or finished. One that waits for review is neither this nor active."""
+        return self.status in (Status.SUPERSEDED, Status.DONE)

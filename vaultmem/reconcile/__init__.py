@@ -71,8 +71,8 @@ class Reconciler:
         new = _stance_of(heard)
         wanted = new.mentioned | new.dropped | rivals(new.chosen)
         near = self._lookup.near(wanted, NEIGHBOURS, candidate.title)
-        named = [m for m in map(self._lookup.get, dict.fromkeys(candidate.replaces)) if m]
-        named = [memory for memory in named if memory.status in (Status.ACTIVE, Status.PENDING)]
+        stored = map(self._lookup.get, dict.fromkeys(candidate.replaces))
+        named = [memory for memory in stored if memory and not memory.is_retired]
         if named and candidate.origin is Origin.MANUAL:
             return Fate(FateKind.SUPERSEDES, tuple(named))
         for memory in near:
@@ -114,7 +114,7 @@ class Reconciler:
         return (found[Bearing.COMPETES] if len(found[Bearing.COMPETES]) == 1 else []), False
 
     def _repeats(self, candidate: Candidate, new: Stance, memory: Memory) -> bool:
-        if memory.status in (Status.SUPERSEDED, Status.DONE):
+        if memory.is_retired:
             # Said again after it ended, it is a return to it and no repeat.
             successor = self._lookup.get(memory.superseded_by or "")
             ended = memory.closed or (successor or memory).created

@@ -84,7 +84,7 @@ def with_memories(digest: Digest, memories: Sequence[Memory]) -> Digest:
 
 def _is_draft(vault: Vault, memory: Memory, drafted: Sequence[Candidate]) -> bool:
     """Whether the rules wrote it unasked, and no one has touched it since."""
-    if memory.pinned or memory.reviewed or memory.status not in (Status.ACTIVE, Status.PENDING):
+    if memory.pinned or memory.reviewed or memory.is_retired:
         return False
     as_drafted = any(_wording(one) == _wording(memory) and not one.explicit for one in drafted)
     return as_drafted and vault.file(memory.path).read_bytes() == vault.text_of(memory).encode()
@@ -120,7 +120,7 @@ def _rewrite(admission: Admission, memory_id: str, candidate: Candidate, is_draf
     """A draft takes the model's words. Any memory retires what the model says that it replaces."""
     vault = admission.vault
     old = vault.catalog.memory(memory_id)
-    if not old or old.status not in (Status.ACTIVE, Status.PENDING):
+    if not old or old.is_retired:
         return
     is_settled = not (candidate.doubtful or admission.space.settings.approve_all)
     new = old

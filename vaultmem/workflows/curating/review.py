@@ -63,7 +63,7 @@ class Item(NamedTuple):
         """Read again, since an answer may change other items. None if one has settled it."""
         vault = self.entry.vault
         memory = vault.catalog.memory(self.entry.memory.id)
-        if not memory or memory.status not in (Status.ACTIVE, Status.PENDING):
+        if not memory or memory.is_retired:
             return None
         others = filter(None, (vault.catalog.memory(other.id) for other in self.others))
         return Item(Entry(vault, memory), self.reason, tuple(others))
@@ -106,7 +106,7 @@ def keep(space: Workspace, reference: str, retire: bool = True) -> Entry:
     """Make it the person's word. With `retire`, it supersedes what it was thought to replace."""
     with holding(space, reference) as entry:
         vault, memory = entry
-        if memory.status not in (Status.ACTIVE, Status.PENDING):
+        if memory.is_retired:
             raise VaultmemError(
                 f"{memory.id} is {memory.status}.",
                 f"`vaultmem restore {memory.id}` reactivates it.",
@@ -185,5 +185,4 @@ def _project_files(space: Workspace, active: list[Memory]) -> ProjectFiles:
 
 def _replaceable(vault: Vault, memory: Memory) -> tuple[Memory, ...]:
     others = filter(None, map(vault.catalog.memory, memory.may_replace))
-    standing = (Status.ACTIVE, Status.PENDING)
-    return tuple(other for other in others if other.status in standing and other.id != memory.id)
+    return tuple(other for other in others if not other.is_retired and other.id != memory.id)

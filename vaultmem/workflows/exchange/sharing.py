@@ -95,8 +95,8 @@ def _follow_in(
             is_settled = memory.is_active and memory.origin.is_person
             is_buried = (team.root / tombstones.path_of(memory.id)).exists()
             return is_automatic and is_settled and mark(memory.id) == WANTED and not is_buried
-        if memory.status in (Status.SUPERSEDED, Status.DONE):
-            return copy.status in (Status.ACTIVE, Status.PENDING)
+        if memory.is_retired:
+            return not copy.is_retired
         # A summarizer may reword or withdraw it. Once a colleague has edited the copy, that stands.
         is_ours = is_automatic and copy.is_active and mark(memory.id) == _checksum(copy)
         return is_ours and (copy.text != memory.text or not memory.is_active)
@@ -154,7 +154,7 @@ def _publish(space: Workspace, source: Vault, team: Vault, memory: Memory, by_ha
         pinned=bool(old and old.pinned),
     )
     named = map(team.catalog.memory, dict.fromkeys(memory.supersedes))
-    retired = [one for one in named if one and one.status in (Status.ACTIVE, Status.PENDING)]
+    retired = [one for one in named if one and not one.is_retired]
     if not (old or retired):
         standing = reconciler_of(team, space.settings, lambda one: one.is_active)
         fate = standing.fate(as_candidate(copy))
