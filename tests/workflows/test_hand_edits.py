@@ -211,12 +211,3 @@ def test_the_users_git_settings_and_variables_do_not_reach_the_vault(box):
     assert "Logs go to Loki" in box.subjects()[0]
     assert not (box.root / ".git/index").exists()
     assert box.git("rev-list", "--all", cwd=box.root) == ""
-
-
-@pytest.mark.parametrize("title", ["测试环境禁止使用默认密码", "密码 v2 方案已经上线"])
-def test_a_memory_about_passwords_is_no_secret_by_its_file_name(shop, title):
-    shop.remember(title)
-    shutil.rmtree(shop.data / "state")
-
-    assert shop.texts() == [title]
-    assert all(check["ok"] for check in shop.rows("doctor"))

@@ -76,7 +76,8 @@ def _is_password(name: str, sign: str, value: Value, is_given: bool) -> bool:
 
 def _sentence(text: str, match: Any) -> Span | None:
     value = _literal_at(text, match.end())
-    if value is None:
+    # A note is named after its title, and what follows a word in that name is no value of it.
+    if value is None or _REST_OF_A_NOTES_NAME.match(text, match.end()):
         return None
     password, *_, verb = match.groups()
     if not password:
@@ -149,11 +150,6 @@ def _neighbour(text: str, match: Any) -> Span | None:
     return value.span("a token") if value.is_random and match.group("key") else None
 
 
-def _bare(text: str, match: Any) -> Span | None:
-    """A note is named after its title, and what follows a word in that name is no value of it."""
-    return None if _REST_OF_A_NOTES_NAME.match(text, match.end()) else _sentence(text, match)
-
-
 def _second_of_pair(text: str, match: Any) -> Span | None:
     value = read_value(text, match.end())
     return value.span("a password") if value and value.is_mixed and not value.is_reference else None
@@ -189,7 +185,7 @@ RULES = (
     Rule(_COMMANDS, _argument),
     Rule(rf"(?i){_NAME}(?P<verb>{_OWNER}{_IS}|{_IS_IN_CHINESE})", _sentence),
     Rule(rf"(?i){_NAME}(?:{_BESIDE}|{_OWNER}: )", _neighbour),
-    Rule(rf"(?i)(?:{_BARE_NAME})(?P<verb>)", _bare),
+    Rule(rf"(?i)(?:{_BARE_NAME})(?P<verb>)", _sentence),
     Rule(
         r"(?i)(?:\bcred(?:ential)?s|\blogin|账号密码)(?: are| is|[:：]) ?[\w.@-]+ ?/ ?",
         _second_of_pair,

@@ -18,7 +18,8 @@ _BARE_START = rf"{_BARE}{{1,{_JUDGED}}}"
 _TRAILING = ".,;:)]}?"
 
 _STAND_IN = (
-    r"\$\{|\$\(|\$[A-Z_][A-Z0-9_]*(?:$|\W)|\$[a-z_]+$|\$\d$|\$env:|<.*>|<[\w-]+$|#?\{|%\(|%\w+%$|%s$"
+    r"\$\{|\$\(|\$[A-Z_][A-Z0-9_]*(?:$|\W)|\$[a-z_]+$|\$\d$|\$env:|#?\{|%\(|%\w+%$|%s$"
+    r"|\\?<.*>|\\?<[\w-]+$"
     r"|\[(?:REDACTED|[\w -]*\]?$)|!(?:Ref|Sub|vault|secret|env)|.{0,12}(?:\*{3}|\.{3}|…|•)$|\W*$"
     r"|(?i:(?:\w{1,8}[_-]){0,2}x{3,}$|(?:your|insert|replace)[_ -]|.*[_ -]here$"
     r"|(?:none|null|nil|undefined|true|false|yes|no|redacted|placeholder|todo|tbd)$)"

@@ -31,7 +31,7 @@ class Decision(NamedTuple):
 
 
 def generated(name: str, language: str, **values: object) -> str:
-    return _NOTICE + render(name, language, **values).strip() + "\n"
+    return _NOTICE + _body(name, language, **values)
 
 
 def session(language: str, note: SessionNote, memories: Sequence[Memory]) -> str:
@@ -46,7 +46,7 @@ def session(language: str, note: SessionNote, memories: Sequence[Memory]) -> str
             "memories": [names.link(memory.path) for memory in memories[:500]],
         }
     )
-    return keys + render("session.md.j2", language, note=note, digest=note.digest).strip() + "\n"
+    return keys + _body("session.md.j2", language, note=note, digest=note.digest)
 
 
 def daily(
@@ -82,6 +82,13 @@ def home(
 def base(language: str) -> str:
     """An Obsidian Bases view. It is written once, since Obsidian saves the owner's layout in it."""
     return render("decisions.base.j2", language)
+
+
+def _body(name: str, language: str, **values: object) -> str:
+    """Clean texts that are cut and joined can look like a secret, and no commit takes that."""
+    from vaultmem.redact import redact
+
+    return redact(render(name, language, **values).strip()) + "\n"
 
 
 def _ancestors(memory: Memory, look_up: Callable[[str], Memory | None]) -> list[Memory]:

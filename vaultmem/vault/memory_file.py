@@ -9,6 +9,7 @@ from typing import Any
 
 from vaultmem import snapshot
 from vaultmem.memory import MEMORY_ID, Memory, MemoryType, Origin, Status
+from vaultmem.redact import redact
 from vaultmem.vault import names
 from vaultmem.vault.fields import Fields
 from vaultmem.vault.patch import front_matter
@@ -98,15 +99,16 @@ def write(memory: Memory, link_to: Callable[[str], str]) -> str:
             "pinned": memory.pinned,
         }
     )
-    return keys + write_body(memory.title, memory.detail, memory.quote)
+    return keys + _write_body(memory.title, memory.detail, memory.quote)
 
 
-def write_body(title: str, detail: str, quote: str) -> str:
+def _write_body(title: str, detail: str, quote: str) -> str:
     quoted = "\n".join(f"> {line}".rstrip() for line in quote.strip().splitlines())
     if not quoted and detail.strip().rpartition("\n")[2].startswith(">"):
         quoted = ">"  # Otherwise the text's own last lines would be read back as evidence.
     parts = [f"# {' '.join(title.split())}", detail.strip("\n").rstrip(), quoted]
-    return "\n\n".join(filter(None, parts)) + "\n"
+    # Each part is clean, but the file is read as a whole.
+    return redact("\n\n".join(filter(None, parts))) + "\n"
 
 
 def text_end(text: str) -> int:
