@@ -7,8 +7,8 @@ from pathlib import Path
 from vaultmem import places, problems
 from vaultmem.errors import VaultmemError
 from vaultmem.files import remove_file, write_file
+from vaultmem.projects import CLAUDE_CODE
 from vaultmem.render import block
-from vaultmem.workflows.briefs.stated import CLAUDE_CODE
 from vaultmem.workflows.workspace import Workspace
 
 LOCAL_FILE = "CLAUDE.local.md"

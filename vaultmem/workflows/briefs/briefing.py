@@ -11,13 +11,14 @@ from vaultmem import places, problems, ready
 from vaultmem.errors import VaultmemError, explain
 from vaultmem.files import remove_file, stamp
 from vaultmem.memory import MemoryType, Status
+from vaultmem.projects import CLAUDE_CODE
 from vaultmem.render import brief as render
 from vaultmem.render.brief import Brief, Item
 from vaultmem.vault import names
 from vaultmem.vault.store import Vault
 from vaultmem.workflows.briefs import brief_files
 from vaultmem.workflows.briefs.recap import recap
-from vaultmem.workflows.briefs.stated import CLAUDE_CODE, Stated, overruled
+from vaultmem.workflows.briefs.stated import Stated, overruled
 from vaultmem.workflows.exchange import arrivals
 from vaultmem.workflows.workspace import Entry, Workspace, entries
 

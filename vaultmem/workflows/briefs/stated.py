@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from vaultmem import agents, dates
 from vaultmem.config import Settings
 from vaultmem.memory import Candidate, Memory
+from vaultmem.projects import CLAUDE_CODE
 from vaultmem.reconcile import FateKind, Reconciler
 from vaultmem.reconcile.stance import content
 from vaultmem.render import block
@@ -19,7 +20,6 @@ from vaultmem.vault.store import Vault
 from vaultmem.workflows.reconciling import reconciler_of
 from vaultmem.workflows.workspace import Entry
 
-CLAUDE_CODE = "claude-code"
 #: How much of each instruction file is compared, and the longest line that counts as a rule.
 MOST_BYTES, LONGEST_RULE = 200_000, 600
 #: A rule that differs from ours in no more terms than this gives the same thing another value.

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 from vaultmem import config, injections
 from vaultmem.agents.claude_code.prompts import typed_words
 from vaultmem.errors import VaultmemError
-from vaultmem.projects import Project
+from vaultmem.projects import CLAUDE_CODE, Project
 from vaultmem.session import Role
-from vaultmem.workflows.briefs.stated import CLAUDE_CODE
 from vaultmem.workflows.curating import stale
 from vaultmem.workflows.finding.file_recall import list_named_files, recall_files
 from vaultmem.workflows.finding.offering import Offer, Recalled
