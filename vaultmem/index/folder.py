@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import mmap
 import os
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from weakref import WeakValueDictionary
 from zlib import crc32
 
 import msgspec
@@ -22,6 +23,8 @@ FORMAT = 6
 PATIENCE = 600
 
 _MANIFEST = "manifest.json"
+#: A segment is checked and mapped once, however many readers a process has.
+_in_use: WeakValueDictionary[tuple[object, ...], Segment] = WeakValueDictionary()
 
 
 class Part(Struct, frozen=True):
@@ -59,13 +62,13 @@ class Folder:
                 remove_file(self.path)
             yield
 
-    def read(self, known: Mapping[str, Segment]) -> tuple[Manifest, dict[str, Segment]] | None:
+    def read(self) -> tuple[Manifest, dict[str, Segment]] | None:
         """What is on disk, or None if any of it is missing, damaged or of another format."""
         try:
             manifest = msgspec.json.decode((self.path / _MANIFEST).read_bytes(), type=Manifest)
             if manifest.format != FORMAT or not self.holds(manifest):
                 return None
-            return manifest, {p.name: known.get(p.name) or self.open(p) for p in manifest.parts}
+            return manifest, {part.name: self.open(part) for part in manifest.parts}
         except (OSError, ValueError, KeyError, msgspec.DecodeError):
             return None
 
@@ -74,9 +77,11 @@ class Folder:
         return all(map(self._is_whole, manifest.parts))
 
     def open(self, part: Part) -> Segment:
-        return Segment(
-            part.name, {name: self._map(name, seal[2]) for name, seal in part.files.items()}
-        )
+        key = self.path, *part.files.items()
+        if not (segment := _in_use.get(key)):
+            files = {name: self._map(name, seal[2]) for name, seal in part.files.items()}
+            segment = _in_use[key] = Segment(part.name, files)
+        return segment
 
     def add(self, segment: Segment) -> Part:
         """Write a segment, which counts for nothing until a manifest names it."""

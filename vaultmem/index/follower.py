@@ -48,7 +48,7 @@ class Follower:
         goal = self._goal()
         if self._index and _reaches(self._state, goal) and self._folder.holds(self._index.manifest):
             return self._index
-        state = self._folder.read(self._state[1] if self._state else {})
+        state = self._folder.read()
         if state and _reaches(state, goal):
             return self._use(state)
         try:
@@ -84,7 +84,7 @@ class Follower:
             return self._use(self._update(None, THOROUGH, save=True))
 
     def _saved(self) -> State | None:
-        state = self._folder.read({})
+        state = self._folder.read()
         return state if state and _leads_to(state[0], self._goal()) else None
 
     def _use(self, state: State) -> Index:
@@ -93,12 +93,11 @@ class Follower:
         return self._index
 
     def _catch_up(self, effort: int) -> State:
-        known = self._state[1] if self._state else {}
         try:
             with self._folder.locked():
-                return self._update(self._folder.read(known), effort, save=True)
+                return self._update(self._folder.read(), effort, save=True)
         except OSError:  # A read-only or full disk: what is new is indexed in memory.
-            return self._update(self._folder.read(known), 0, save=False)
+            return self._update(self._folder.read(), 0, save=False)
 
     def _goal(self) -> Manifest:
         catalog, journal = self.vault.catalog, self.vault.journal
