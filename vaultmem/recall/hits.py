@@ -53,7 +53,8 @@ class Hit(Struct, frozen=True, kw_only=True):
     terms: Mapping[str, float] = field(default_factory=dict)
 
     def snippet(self) -> Snippet:
-        return snippet(self.text, self.terms)
+        is_titled = self.layer is Layer.MEMORY and self.title[-1:].isalnum()
+        return snippet(self.text.replace("\n\n", ". ", 1) if is_titled else self.text, self.terms)
 
     def row(self) -> dict[str, Any]:
         """The hit as `--format json` gives it."""

@@ -212,10 +212,7 @@ class Vault:
                 self.repo.commit(entry.message, {*entry.paths, *loose} - held, entry.said)
                 self.ledger.replace(entries)
         except (VaultmemError, OSError) as error:
-            cause = explain(error)
-            problems.record(
-                self.id, "commit", VaultmemError(f"A commit waits. {cause}", cause.hint)
-            )
+            problems.record(self.id, "commit", explain(error, "A commit waits."))
             return False
         problems.clear(self.id, "commit")
         return True

@@ -72,9 +72,7 @@ def catch_up(space: Workspace) -> list[str]:
             except VaultBusy:  # That writer does it.
                 continue
             except Exception as error:
-                cause = explain(error)
-                failure = VaultmemError(f"Edits are not committed yet. {cause.message}", cause.hint)
-                problems.record(vault.id, "edits", failure)
+                problems.record(vault.id, "edits", explain(error, "Edits are not committed yet."))
     held = [p for p in problems.current(*(v.id for v in space.vaults)) if p.topic in HELD_BACK]
     return notices + [f"{problem.message} {problem.hint}" for problem in held]
 

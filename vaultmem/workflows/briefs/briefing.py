@@ -97,9 +97,7 @@ def refresh(space: Workspace) -> None:
             if there := space.at(root):
                 prepare(there, agent)
         except (VaultmemError, OSError) as error:
-            cause = explain(error)
-            failure = VaultmemError(f"The brief is out of date. {cause.message}", cause.hint)
-            problems.record(space.project.id, "brief", failure)
+            problems.record(space.project.id, "brief", explain(error, "The brief is out of date."))
 
 
 def withdraw(space: Workspace) -> None:

@@ -73,9 +73,7 @@ def follow(space: Workspace, vault: Vault) -> None:
             if name == space.shares_to or Vault.exists(collection_path(name)):
                 _follow_in(space, vault, space.collection(name), memories, buried)
     except (VaultmemError, OSError) as error:
-        cause = explain(error)
-        failure = VaultmemError(f"A memory is not shared yet. {cause.message}", cause.hint)
-        problems.record(vault.id, "share", failure)
+        problems.record(vault.id, "share", explain(error, "A memory is not shared yet."))
     else:
         problems.clear(vault.id, "share")
         vault.catalog.keep("followed", version)
