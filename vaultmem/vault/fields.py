@@ -68,7 +68,7 @@ class Fields:
             return parse_moment(text.strip("[]"))
         except VaultmemError as error:
             if not quiet:
-                self.doubts.append(f"`{key}`: {error.message} {error.hint}".rstrip("."))
+                self.doubts.append(f"`{key}`: {error.text}".rstrip("."))
             return None
 
 

@@ -66,7 +66,7 @@ def catch_up(space: Workspace) -> list[str]:
             notices += [f"{vault.root / note.path}: {note.cause}." for note in flawed[:5]]
             try:
                 if moved := moved_out(vault):
-                    notices.append(f"{moved.message} {moved.hint}")
+                    notices.append(moved.text)
                 with changing(space, vault, patience=0):
                     problems.clear(vault.id, "edits")
             except VaultBusy:  # That writer does it.

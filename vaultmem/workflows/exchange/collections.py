@@ -58,7 +58,7 @@ def join(space: Workspace, url: str, theirs: Manifest) -> list[str]:
     outcome = exchange(space, vault, url)
     if outcome.error and not isinstance(outcome.error, Unconfirmed):
         raise outcome.error
-    waiting = [f"{outcome.error.message} {outcome.error.hint}"] if outcome.error else []
+    waiting = [outcome.error.text] if outcome.error else []
     joined = f"{vault.name} follows {outcome.remote}. Memories received: {outcome.received:,}."
     return [joined, *outcome.notices, *waiting]
 

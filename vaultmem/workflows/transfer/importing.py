@@ -115,7 +115,7 @@ def run(
                 if plan.change.operations and not dry_run:
                     space.vault.apply(plan.change)
         except VaultmemError as error:
-            done.failed.append(f"{error.message} {error.hint}".strip())
+            done.failed.append(error.text)
             continue
         done.memories += plan.memories
         done.updated += plan.updated
