@@ -66,20 +66,21 @@ class Eraser:
         #: Ids of those other memories, and paths of files that hold a phrase but are not text.
         self.echoes: set[str] = set()
         self.binaries: set[str] = set()
-        #: A hash of each file's text that has nothing to erase. Most are in git history too.
+        #: A hash of each path, and each file, with nothing to erase. Most are in git history too.
         self.untouched: set[int] = set()
 
     def text(self, text: str, may_be_cut: bool = False) -> str:
         return self._erased(text, None, may_be_cut)
 
     def path(self, path: str) -> str:
-        if _is_bookkeeping(path):
+        if hash(path) in self.untouched or _is_bookkeeping(path):
             return path
         own = found[0] if (found := _OWN_PATH.match(path)) else ""
         is_memory = own == f"{names.MEMORIES}/" or names.id_ending(names.stem(path))
         rest = path[len(own) :]
         spans = phrases.spans(rest, self._everywhere if is_memory else self.target.phrases)
         if not spans:
+            self.untouched.add(hash(path))
             return path
         ending = re.search(r"\.\w{1,6}\Z", rest)
         kept = [*(m.span() for m in _MARKUP.finditer(rest)), *([ending.span()] if ending else [])]
@@ -87,6 +88,8 @@ class Eraser:
 
     def file(self, path: str, data: bytes) -> bytes | None:
         """What is left of the file, or None if it is a purged memory's."""
+        if (key := hash((path, data))) in self.untouched:
+            return data
         text = text_of(data)
         if path == names.MANIFEST:
             lines = (line for line in _SALT_LINE.findall(text) if line[5:].strip() in self._salts)
@@ -102,9 +105,8 @@ class Eraser:
             if phrases.spans(text.replace("\0", ""), self.target.phrases):
                 self.binaries.add(path)
             return data
-        if (key := hash((memory_id, data))) in self.untouched:
-            return data
-        if (erased := self._erased(text, memory_id)) == text:
+        # Whether a file is a copy depends on its vault, and the next one may be another.
+        if (erased := self._erased(text, memory_id)) == text and path not in self._copies:
             self.untouched.add(key)
         return bytes_of(erased)
 

@@ -216,9 +216,9 @@ class Repo:
                 content = read_file(file)
                 stream += b"blob\ndata %d\n%s\n" % (len(content), content)
             if len(stream) > BATCH_BYTES:
-                self.run("fast-import", "--quiet", stdin=bytes(stream))
+                self.run("fast-import", "--quiet", "--depth=0", stdin=bytes(stream))
                 stream.clear()
-        self.run("fast-import", "--quiet", stdin=bytes(stream))
+        self.run("fast-import", "--quiet", "--depth=0", stdin=bytes(stream))
 
     def _environment(self) -> dict[str, str]:
         # GitPython cannot unset a variable, so each inherited location is pointed here.

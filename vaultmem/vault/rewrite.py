@@ -7,6 +7,7 @@ id, and a rewrite that was killed is finished by doing it again.
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from collections.abc import Collection, Iterator, Sequence
 from itertools import count
@@ -16,6 +17,8 @@ from vaultmem.vault.commits import AS_STORED, Commit, bytes_of, text_of
 from vaultmem.vault.eraser import MARK, Eraser
 from vaultmem.vault.repo import BATCH_BYTES, Repo
 
+#: `git fast-import` looks through a folder for each path, so more than this would take it long.
+MOST_CHANGES = 500
 _WORKING_REF = "refs/vaultmem/rewriting"
 _SUBMODULE = "160000"
 #: Files of git's own that quote messages, paths or content, or keep old commits alive.
@@ -85,7 +88,8 @@ def collect(repo: Repo) -> None:
 
 def stored_objects(repo: Repo) -> Iterator[tuple[str, str, bytes]]:
     """The id, kind and content of every file, commit and tag, reachable or not."""
-    listed = repo.run("cat-file", "--batch-all-objects", "--batch-check", env=AS_STORED).decode()
+    every = ("--batch-all-objects", "--unordered")  # In the packs' order, which is quick to read.
+    listed = repo.run("cat-file", *every, "--batch-check", "--buffer", env=AS_STORED).decode()
     kinds = {name: kind for name, kind, _ in map(str.split, listed.splitlines()) if kind != "tree"}
     return ((name, kinds[name], data) for name, data in commits.contents(repo, kinds))
 
@@ -184,8 +188,23 @@ class _Rewriter:
         head = (
             f"{start}commit {_WORKING_REF}\nmark {mark}\nauthor {author}\ncommitter {committer}\n"
         )
-        rest = "".join([*parents, *removals, *additions, "\n"])
-        return bytes_of(head) + _data(bytes_of(message)) + bytes_of(rest)
+        is_large = len(commit.changes) > MOST_CHANGES
+        edits = self._from_own_tree(commit) if is_large else [*removals, *additions]
+        return (
+            bytes_of(head) + _data(bytes_of(message)) + bytes_of("".join([*parents, *edits, "\n"]))
+        )
+
+    def _from_own_tree(self, commit: Commit) -> list[str]:
+        """Edits that begin with the commit's old files, and name only those that are erased."""
+        tree = self._repo.run("rev-parse", f"{commit.id}^{{tree}}", env=AS_STORED).decode().strip()
+        removals, additions = [], []
+        for entry in self._repo.run("ls-tree", "-r", "-z", tree, env=AS_STORED).split(b"\0")[:-1]:
+            mode, _, old, path = re.split("[ \t]", os.fsdecode(entry), maxsplit=3)
+            blob, name = self._blobs.get((path, old), old), self._paths.get(path, path)
+            if (blob, name) != (old, path):
+                removals.append(f"D {_quoted(path)}\n")
+                additions += [f"M {mode} {blob} {_quoted(name)}\n"] if blob else []
+        return [f'M 040000 {tree} ""\n', *removals, *additions]
 
     def _person(self, line: str) -> str:
         name, _, rest = line.partition(" <")

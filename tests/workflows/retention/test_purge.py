@@ -9,6 +9,8 @@ import pytest
 
 from tests.fixtures.box import Box
 from vaultmem.vault import rewrite
+from vaultmem.vault.eraser import Eraser, Target
+from vaultmem.vault.phrases import Phrase
 from vaultmem.workflows.changing import open_current
 from vaultmem.workflows.retention import erasing
 from vaultmem.workflows.retention.purge import purge
@@ -287,3 +289,21 @@ def test_the_salt_that_could_test_a_guess_is_nowhere_in_the_vault(shop):
 
     assert salt.encode() not in objects(shop, shop.vault)
     assert salt not in (shop.vault / "vault.yaml").read_text()
+
+
+def test_a_commit_of_many_files_is_rewritten_like_a_small_one(shop, monkeypatch):
+    shop.remember("The launch partner is Blue Falcon")
+    shop.write(shop.vault / "memories/blue falcon/plan.md", "# Ship in May\n")
+    shop.write(shop.vault / "memories/call.md", "# Call Blue Falcon on Monday\n")
+    shop.remember("Logs go to Loki")
+    eraser, tips = Eraser(Target([Phrase("Blue Falcon")])), {}
+    repo = open_current(shop.root).vault.repo
+    head = shop.git("rev-parse", "HEAD").strip()
+
+    for most in (0, rewrite.MOST_CHANGES):
+        monkeypatch.setattr(rewrite, "MOST_CHANGES", most)
+        rewrite.rewrite(repo, eraser, {f"refs/heads/by-{most}": head})
+        tips[most] = shop.git("rev-parse", f"by-{most}").strip()
+
+    assert len(tips) == 2 and len({head, *tips.values()}) == 2
+    assert "falcon" not in shop.git("log", "-p", "by-0").lower()
