@@ -28,6 +28,17 @@ def test_the_oldest_memory_is_still_repeated_and_replaced(large):
     assert replaced_by(large, "Use MySQL for orders") == ["Use postgresql for orders"]
 
 
+def test_newer_memories_with_the_same_words_crowd_out_neither(large):
+    folder = large.vault / "memories"
+    large.write(folder / "pnpm.md", note("Use pnpm", "2024-01-05"))
+    for at in range(40):
+        large.write(folder / f"p{at}.md", note(f"Use pnpm filter pkg{at} for its build"))
+        large.write(folder / f"mysql-orders-postgresql-{at}.md", note(f"Cron {at} runs at night"))
+
+    assert large.remember("Use pnpm")["path"].endswith("/pnpm.md")
+    assert replaced_by(large, "Use MySQL for orders") == ["Use postgresql for orders"]
+
+
 def test_what_the_index_lacks_or_still_has_makes_no_difference(large):
     large.run("reindex")
     large.write(large.vault / "memories/s3.md", note("The gateway listens on port 8443"))

@@ -13,7 +13,7 @@ from vaultmem.files import remove_file
 from vaultmem.memory import Memory, MemoryType, Status
 from vaultmem.session import SessionNote
 from vaultmem.vault import names
-from vaultmem.vault.catalog_rows import FILE_NAME, SCHEMA, RowWriter, decode_memory
+from vaultmem.vault.catalog_rows import FILE_NAME, SCHEMA, RowWriter, decode_memory, title_column
 from vaultmem.vault.content import Content, Flaw
 from vaultmem.vault.database import FAILURES, Database, is_damage
 from vaultmem.vault.scan import scan
@@ -112,6 +112,13 @@ class Catalog:
 
     def memories_named(self, file_name: str) -> list[Memory]:
         return self._memories("name = ? AND id IS NOT NULL", file_name.lower())
+
+    def memories_titled(self, title: str, limit: int) -> list[Memory]:
+        """Newest first."""
+        found = self._memories(
+            "title = ? ORDER BY +created DESC LIMIT ?", title_column(title), limit
+        )
+        return [memory for memory in found if memory.title == title]
 
     def copies(self, memory_id: str) -> list[str]:
         """The files that were copied from that memory's, id and all, and are now other memories."""

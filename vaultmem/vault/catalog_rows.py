@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 from msgspec import msgpack
 from msgspec.structs import replace
@@ -19,7 +20,7 @@ from vaultmem.vault.scan import scan
 from vaultmem.vault.selection import tag_column
 
 #: Change the number along with the schema, the stored types or the way that notes are read.
-FILE_NAME = "catalog-2.db"
+FILE_NAME = "catalog-3.db"
 
 #: A file that is gone keeps its row, with no stamp and no id, so that followers learn of it.
 #: `before` is the memory as it was until a hand edit that has not been taken in yet.
@@ -27,12 +28,14 @@ SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
   path TEXT PRIMARY KEY, stamp INT, version INT, edited INT, flaw TEXT, cause TEXT, name TEXT,
   claim TEXT, id TEXT, status TEXT, type TEXT, pinned INT, session TEXT, turn TEXT, origin TEXT,
-  created REAL, successor TEXT, closed REAL, tags TEXT, links BLOB, memory BLOB, before BLOB);
+  created REAL, successor TEXT, closed REAL, tags TEXT, title INT, links BLOB, memory BLOB,
+  before BLOB);
 CREATE INDEX IF NOT EXISTS stamps ON files (path, stamp);
 CREATE INDEX IF NOT EXISTS versions ON files (version);
 CREATE INDEX IF NOT EXISTS edits ON files (edited) WHERE edited;
 CREATE INDEX IF NOT EXISTS flaws ON files (flaw) WHERE flaw IS NOT NULL;
 CREATE INDEX IF NOT EXISTS by_name ON files (name);
+CREATE INDEX IF NOT EXISTS titles ON files (title);
 CREATE INDEX IF NOT EXISTS claims ON files (claim);
 CREATE INDEX IF NOT EXISTS ids ON files (id);
 CREATE INDEX IF NOT EXISTS statuses ON files (status, created);
@@ -98,7 +101,7 @@ class RowWriter:
     ) -> None:
         memory = reading.content if isinstance(reading.content, Memory) else None
         notes = reading.content if isinstance(reading.content, list) else []
-        columns: tuple[object, ...] = (None,) * 14
+        columns: tuple[object, ...] = (None,) * 15
         if memory:
             # A link by file name alone is looked up again whenever a file changes.
             links = (memory.supersedes, memory.superseded_by, memory.may_replace)
@@ -109,6 +112,7 @@ class RowWriter:
                 *(memory.id, memory.id, memory.status, memory.type, memory.pinned, memory.session),
                 *(memory.turn, memory.origin, memory.created.timestamp(), memory.superseded_by),
                 *(memory.closed and memory.closed.timestamp(), tag_column(memory.tags)),
+                title_column(memory.title),
                 *(msgpack.encode(links) if by_name else None, msgpack.encode(memory)),
             )
         self.db.rows(
@@ -158,6 +162,10 @@ class RowWriter:
         query = "UPDATE files SET id = ?, successor = ?, memory = ?, version = ? WHERE path = ?"
         data = msgpack.encode(memory)
         self.db.rows(query, memory.id, memory.superseded_by, data, version, memory.path)
+
+
+def title_column(title: str) -> int:
+    return crc32(title.encode(errors="replace"))
 
 
 def _relinked(memory: Memory, links: Sequence[Any], resolve: Callable[[str], str]) -> Memory:
