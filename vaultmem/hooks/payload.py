@@ -19,15 +19,18 @@ if TYPE_CHECKING:
 PATIENCE = 1.0
 #: As for a line of a transcript.
 MOST_BYTES = 64 * 1024 * 1024
+#: Past this size, trying to parse each time that more arrives would take too long.
+PARSED_EARLY = 4 * 1024 * 1024
 
 
 def read_payload() -> dict[str, Any]:
-    data = bytearray(_more())
-    # An event nearly always comes in one piece, and then nothing waits for the end of stdin.
-    if (payload := _parsed(data)) is None and data:
-        while len(data) < MOST_BYTES and (piece := _more()):
-            data += piece
-        payload = _parsed(data)
+    data, payload = bytearray(), None
+    while payload is None and len(data) < MOST_BYTES and (piece := _more()):
+        data += piece
+        # Once the event is whole, nothing waits for the end of stdin.
+        if len(data) < PARSED_EARLY and piece.rstrip().endswith(b"}"):
+            payload = _parsed(data)
+    payload = _parsed(data) if payload is None else payload
     if not isinstance(payload, dict):
         raise VaultmemError(
             "It was not sent a JSON object of at most 64 MB.",
