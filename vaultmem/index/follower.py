@@ -160,7 +160,7 @@ class Follower:
                 for note in content or ():
                     yield from passages.of_note(note)
         for session, start in sessions.items():
-            while turns := self.vault.journal.turns(session, start, start + _TURNS_AT_ONCE):
+            while turns := self.vault.turns(session, start, start + _TURNS_AT_ONCE):
                 for position, turn in enumerate(turns, start):
                     yield from passages.of_turn(session, position, turn)
                 start += len(turns)

@@ -198,7 +198,7 @@ class Collector:
         """A huge turn has thousands of passages, which a phrase may make us read one by one."""
         key = vault, place.source, place.position
         if self._last_turn[0] != key:
-            turns = vault.journal.turns(place.source, place.position, place.position + 1)
+            turns = vault.turns(place.source, place.position, place.position + 1)
             self._last_turn = key, turns
         return next(iter(self._last_turn[1]), None)
 

@@ -77,7 +77,8 @@ def _is_password(name: str, sign: str, value: Value, is_given: bool) -> bool:
 def _sentence(text: str, match: Any) -> Span | None:
     value = _literal_at(text, match.end())
     # A note is named after its title, and what follows a word in that name is no value of it.
-    if value is None or _REST_OF_A_NOTES_NAME.match(text, match.end()):
+    in_a_name = " " not in match.group() and _REST_OF_A_NOTES_NAME.match(text, match.end())
+    if value is None or in_a_name:
         return None
     password, *_, verb = match.groups()
     if not password:

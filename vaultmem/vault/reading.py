@@ -36,7 +36,7 @@ def read_note(
             return Reading(None, Flaw.UNREADABLE, "it is over the limit of 2 MB a note")
         text = markdown.decode(read_file(file))
         if patterns is not None and redact.find(path, patterns):
-            return Reading(None, Flaw.SECRET, "its name looks like a secret")
+            return Reading(None, Flaw.SECRET, "its name looks like a secret, so it is left out")
         secrets = [] if patterns is None else redact.find(text, patterns)
         # A secret stays in its file, and reaches no cache, index, page or brief.
         content, doubts = parse(

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 from zlib import crc32
 
+from msgspec.structs import replace
+
 from vaultmem import places, problems
 from vaultmem.config import Language
 from vaultmem.errors import VaultBusy, VaultmemError, explain
 from vaultmem.files import remove_file, write_file
 from vaultmem.memory import Memory
+from vaultmem.session import Turn
 from vaultmem.vault import manifest, names
 from vaultmem.vault.catalog import Catalog
 from vaultmem.vault.content import MAX_NOTE_BYTES, Flaw
@@ -27,7 +30,6 @@ if TYPE_CHECKING:
     from vaultmem.vault.change import Change, Operation
     from vaultmem.vault.ledger import Ledger
     from vaultmem.vault.manifest import Manifest
-    from vaultmem.vault.watcher import Watcher
 
 IGNORED = b".obsidian/workspace*\n.obsidian/cache\n.trash/\n.DS_Store\n*.vaultmem-tmp\n"
 #: Seconds to wait for another writer, and at least for a git that has outlived one.
@@ -53,8 +55,6 @@ class Vault:
         self._copy = places.file_name(str(root.resolve()))[-8:]
         self.catalog = Catalog(root, self.state(), patterns, self.repo.added_dates)
         self.journal = Journal(self.id)
-        #: A process that outlives one command sets it, to be spared a look at every file.
-        self.watcher: Watcher | None = None
         self._squashed: list[str] | None = None
         self._is_half_done = False
 
@@ -87,17 +87,27 @@ class Vault:
 
     def state(self, *parts: str) -> str:
         """A place for this vault's caches. They are redacted, so other patterns have others."""
-        mark = f"-{crc32(ascii(sorted(self.patterns)).encode()):08x}" if self.patterns else ""
-        return places.state(self.id, self._copy + mark, *parts)
+        return places.state(self.id, self._copy + _mark(self.patterns), *parts)
+
+    def other_states(self, in_use: Iterable[Sequence[str]]) -> set[Path]:
+        """The folders of the caches that were made with none of these lists of patterns."""
+        folder = Path(places.state(self.id))
+        used = {folder / (self._copy + _mark(one)) for one in (self.patterns, *in_use)}
+        return set(folder.glob(f"{self._copy}*")) - used
 
     def refresh(self, paths: Collection[str] | None = None) -> bool:
         """See what has changed on disk, at or under `paths` or anywhere. Say if anything has."""
         self.journal.db.reopen_if_replaced()
         return self.catalog.refresh(paths)
 
-    def follow(self) -> None:
-        """Like `refresh`, but with a watcher it may miss what was saved in the last moment."""
-        self.refresh(self.watcher.take() if self.watcher else None)
+    def turns(self, session: str, start: int = 0, stop: int | None = None) -> list[Turn]:
+        """The journal's turns, less the matches of patterns that may be newer than they are."""
+        turns = self.journal.turns(session, start, stop)
+        if not self.patterns:
+            return turns
+        from vaultmem.redact import redact
+
+        return [replace(turn, text=redact(turn.text, self.patterns)) for turn in turns]
 
     def file(self, path: str) -> Path:
         """The file at a path inside the vault. No link is followed out of it."""
@@ -301,3 +311,7 @@ class Vault:
                 hint="The file is untouched. Shorten it in an editor, then try again.",
             )
         return text
+
+
+def _mark(patterns: Sequence[str]) -> str:
+    return f"-{crc32(ascii(sorted(patterns)).encode()):08x}" if patterns else ""

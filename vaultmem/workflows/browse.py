@@ -140,7 +140,7 @@ def text_of(space: Workspace, found: Entry | Session) -> str:
 def conversation(found: Entry | Session) -> list[Turn]:
     """A session's raw turns, or those around a memory's quote. Empty if this device has none."""
     session = found.memory.session if isinstance(found, Entry) else found.note.session_id
-    turns = [turn for turn in found.vault.journal.turns(session or "") if turn.text]
+    turns = [turn for turn in found.vault.turns(session or "") if turn.text]
     if isinstance(found, Session):
         return turns
     at = next((n for n, turn in enumerate(turns) if turn.id == found.memory.turn), None)

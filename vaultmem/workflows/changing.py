@@ -9,6 +9,8 @@ from pathlib import Path
 from vaultmem import problems
 from vaultmem.errors import VaultBusy, VaultmemError, explain
 from vaultmem.files import stamp
+from vaultmem.vault import names
+from vaultmem.vault.content import Flaw
 from vaultmem.vault.store import PATIENCE, Vault
 from vaultmem.workflows.workspace import Workspace
 
@@ -30,7 +32,7 @@ def changing(space: Workspace, vault: Vault, patience: float = PATIENCE) -> Iter
     index = vault.repo.git_dir / "index"
     before = stamp(index)
     with vault.locked(patience):
-        vault.follow()
+        vault.refresh()  # No watcher is trusted here: an edit that it missed would be lost.
         if vault.ledger.purge_path.exists():  # It was killed, and its files are no hand edits.
             from vaultmem.workflows.retention.erasing import finish
 
@@ -41,6 +43,7 @@ def changing(space: Workspace, vault: Vault, patience: float = PATIENCE) -> Iter
         finally:
             pages.render_changed(vault)
             vault.commit()
+            _report_secrets(vault)
     sharing.follow(space, vault)
     briefing.refresh(space)
     if stamp(index) != before:
@@ -73,8 +76,9 @@ def catch_up(space: Workspace) -> list[str]:
                 continue
             except Exception as error:
                 problems.record(vault.id, "edits", explain(error, "Edits are not committed yet."))
+        _report_secrets(vault)
     held = [p for p in problems.current(*(v.id for v in space.vaults)) if p.topic in HELD_BACK]
-    return notices + [f"{problem.message} {problem.hint}" for problem in held]
+    return notices + [problem.text for problem in held]
 
 
 def open_current(folder: str | Path | None = None) -> Workspace:
@@ -82,3 +86,22 @@ def open_current(folder: str | Path | None = None) -> Workspace:
     space = Workspace.open(folder)
     catch_up(space)
     return space
+
+
+def _report_secrets(vault: Vault) -> None:
+    """Name one note that holds a secret, a memory before any other."""
+    notes = [note for note in vault.catalog.flawed() if note.flaw is Flaw.SECRET]
+    if not notes:
+        problems.clear(vault.id, "secret")
+        return
+    from vaultmem.redact import redact
+
+    path, _, cause = min(notes, key=lambda note: not note.path.startswith(f"{names.MEMORIES}/"))
+    others = f" `vaultmem doctor` names {len(notes) - 1:,} more." if notes[1:] else ""
+    error = VaultmemError(
+        f"Could not commit {vault.root / redact(path, vault.patterns)}: {cause}. "
+        "The note is still on disk.",
+        hint=f"Remove the secret.{others}",
+    )
+    if error.text not in (problem.text for problem in problems.current(vault.id)):
+        problems.record(vault.id, "secret", error)

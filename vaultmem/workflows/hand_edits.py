@@ -50,7 +50,7 @@ def take_in(vault: Vault, confirmed: bool = False) -> None:
         # Beginning another change commits the edit, before the page is rendered over it.
         vault.apply(Change("Render the generated pages again"))
     vault.catalog.settle(edited.keys() - held, held)
-    _report(vault, len(gone) if in_doubt else 0)
+    _report_vanished(vault, len(gone) if in_doubt else 0)
 
 
 def bury(vault: Vault, change: Change, memory: Memory) -> None:
@@ -168,18 +168,8 @@ def _subject(vault: Vault, paths: list[str], status: dict[str, str], gone: list[
     return f"{verb} by hand: {content.title if isinstance(content, Memory) else present[0]}"
 
 
-def _report(vault: Vault, vanished_count: int) -> None:
-    secrets = [note for note in vault.catalog.flawed() if note.flaw is Flaw.SECRET]
-    problems.clear(vault.id, "secret")
+def _report_vanished(vault: Vault, vanished_count: int) -> None:
     problems.clear(vault.id, "vanished")
-    if secrets:
-        from vaultmem.redact import redact
-
-        message = (
-            f"Could not commit {vault.root / redact(secrets[0].path)}: {secrets[0].cause}. "
-            "Your edit is still on disk."
-        )
-        problems.record(vault.id, "secret", VaultmemError(message, "Remove the secret."))
     if vanished_count:
         error = VaultmemError(
             f"{vanished_count} memories vanished from {vault.root}. "

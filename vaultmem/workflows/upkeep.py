@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+import shutil
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from vaultmem import injections, places, queue, ready
+from vaultmem import config, injections, places, queue, ready
 from vaultmem.files import TEMPORARY_SUFFIX, remove_file
 from vaultmem.queue import Job
 from vaultmem.workflows.changing import catch_up
@@ -41,6 +42,7 @@ def run(space: Workspace, job: Job) -> None:
             for pattern in (_TEMPORARY, f"[!.]*/**/{_TEMPORARY}"):
                 _remove_leftovers(vault.root.glob(pattern), older_than=0)
             vault.repo.tidy()
+    _remove_outdated_caches(space)
     owners = (space.project.id, *(vault.id for vault in space.vaults))
     folders = [Path(place(owner)) for owner in owners for place in (places.journal, places.state)]
     _remove_leftovers(file for folder in folders for file in folder.rglob(_TEMPORARY))
@@ -58,6 +60,15 @@ def run(space: Workspace, job: Job) -> None:
     starts = ready.every(space.project.id)
     if not all(one.is_current(space.project, space.values) for one in starts):
         briefing.refresh(space)
+
+
+def _remove_outdated_caches(space: Workspace) -> None:
+    """Those that were made before a secret pattern was set may hold its matches."""
+    usual = Workspace(space.project, config.layered(space.project, environment=False))
+    for vault in space.vaults:
+        in_use = [one.settings.redact_patterns for one in (usual, *space.other_readers(vault))]
+        for folder in vault.other_states(in_use):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _remove_leftovers(temporaries: Iterable[Path], older_than: float = 60) -> None:

@@ -164,6 +164,18 @@ class Workspace:
             )
         return self._open(path, name, create=True)
 
+    def other_readers(self, vault: Vault) -> list[Workspace]:
+        """The workspace of each other project whose brief may quote `vault`."""
+        return [
+            Workspace(project, config.layered(project, environment=False))
+            for project in projects.every()
+            if project.id != self.project.id
+            and Vault.exists(Path(project.vault))
+            and (
+                Path(project.vault) == vault.root or vault.name in (PERSONAL, *project.collections)
+            )
+        ]
+
     def refresh(self) -> bool:
         """See what has changed on disk since the vaults were opened. Say if anything has."""
         return sum(vault.refresh() for vault in self.vaults) > 0

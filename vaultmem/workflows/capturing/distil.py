@@ -31,11 +31,11 @@ def distil(admission: Admission, session: str) -> None:
     record = vault.journal.session(session)
     while record and record.extracted < record.count:
         start, stop = record.extracted, min(record.count, record.extracted + STRIDE)
-        turns = vault.journal.turns(session, start, stop)
+        turns = vault.turns(session, start, stop)
         request = Request(
             session=session,
             turns=turns,
-            context=vault.journal.turns(session, max(0, start - CONTEXT), start),
+            context=vault.turns(session, max(0, start - CONTEXT), start),
             digest=current_digest(vault, record),
             known=list(admission.open_items.values()),
             level=settings.level,

@@ -136,7 +136,7 @@ class _Reading:
         most = self.space.settings.session_window
         # Most of an agent's turns are tool calls with no text, and take no place in a window.
         stop = min(stop, place.position + max(10 * most, 200))
-        turns = self.vault.journal.turns(self.session, place.position, stop)
+        turns = self.vault.turns(self.session, place.position, stop)
         if not turns:
             return None
         window = windows.first_window(turns, place.offset, most, self.summarizer.room, withheld)
@@ -186,7 +186,7 @@ class _Reading:
     ) -> None:
         journal, start = self.vault.journal, step.start.position
         now = journal.session(self.session)
-        still_there = journal.turns(self.session, start, start + len(step.turns)) == step.turns
+        still_there = self.vault.turns(self.session, start, start + len(step.turns)) == step.turns
         if not now or _place_of(now) != _place_of(record) or not still_there:
             return  # A purge or a prune came between: the answer may hold what was removed.
         if summary:
@@ -212,7 +212,7 @@ class _Reading:
             last = min(stop, first + distil.STRIDE)
             request = Request(
                 session=self.session,
-                turns=self.vault.journal.turns(self.session, first, last),
+                turns=self.vault.turns(self.session, first, last),
                 context=self._before(first),
                 digest=digest,
                 level=self.space.settings.level,
@@ -231,7 +231,7 @@ class _Reading:
         return " by hand" not in subjects and _terms_of(note.digest) == _terms_of(record.digest)
 
     def _before(self, position: int) -> list[Turn]:
-        return self.vault.journal.turns(self.session, max(0, position - distil.CONTEXT), position)
+        return self.vault.turns(self.session, max(0, position - distil.CONTEXT), position)
 
     def _forgotten_turns(self) -> list[str | None]:
         roots = (vault.root for vault in self.space.vaults)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from hashlib import sha256
 from typing import NamedTuple
 
-from vaultmem import dates
+from vaultmem import dates, places
 from vaultmem.errors import VaultmemError
 from vaultmem.files import write_file
 from vaultmem.memory import Memory
@@ -67,7 +67,7 @@ def save(space: Workspace, reference: str, text: str, version: str) -> Entry:
 def keep_unsaved(draft: Draft, typed: bytes) -> str:
     """Put an edit that was refused where its author can find it, less any secret. Say where."""
     vault, memory = draft.entry
-    path = vault.state("unsaved", f"{memory.id}.md")
+    path = places.state(vault.id, "unsaved", f"{memory.id}.md")
     write_file(path, redact(typed.decode(errors="replace"), vault.patterns))
     return path
 

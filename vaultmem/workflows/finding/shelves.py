@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from msgspec import Struct
 
@@ -19,6 +19,9 @@ from vaultmem.index.reader import Index
 from vaultmem.vault import names
 from vaultmem.vault.store import Vault
 from vaultmem.workflows.workspace import PERSONAL, Workspace, collection_path
+
+if TYPE_CHECKING:
+    from vaultmem.vault.watcher import Watcher
 
 #: Seconds between looks for a model that was missing.
 _MODEL_RETRY = 2
@@ -38,6 +41,7 @@ class Shelves:
         self._watch = watch
         self._lock = threading.RLock()
         self._followers: dict[Vault, Follower] = {}
+        self._watchers: dict[Vault, Watcher] = {}
         self._seen: set[Vault] = set()
         self._vaults: list[Vault] = []
         self._settings_paths = snapshot.config_path(), projects.record_path(space.project.id)
@@ -54,7 +58,8 @@ class Shelves:
 
     def close(self) -> None:
         with self._lock:
-            _stop_watching(self._vaults)
+            while self._watchers:
+                self._watchers.popitem()[1].close()
             self._watch = False
 
     @contextmanager
@@ -76,20 +81,23 @@ class Shelves:
         is_due = lacks_model and time.monotonic() > self._models_sought + _MODEL_RETRY
         if stamps == self._home_stamps and not is_due:
             return
-        before, self._vaults = self._vaults, self.space.vaults
+        self._vaults = self.space.vaults
         self._home_stamps, self._models_sought = stamps, time.monotonic()
-        _stop_watching({*before} - {*self._vaults})
+        for vault in self._watchers.keys() - self._vaults:
+            self._watchers.pop(vault).close()
         self._followers = {v: self._followers.get(v) or Follower(v, None) for v in self._vaults}
         for vault, follower in self._followers.items():
             follower.embedder = embedding.load(self.space.settings, vault.language)
 
     def _follow_files(self, vault: Vault) -> None:
-        if self._watch and not vault.watcher:
+        if self._watch and vault not in self._watchers:
             from vaultmem.vault.watcher import Watcher
 
-            vault.watcher = Watcher(vault.root)
-        if self._watch or vault in self._seen:  # At first, the workspace has only just read it.
-            vault.follow()
+            self._watchers[vault] = Watcher(vault.root)
+        if self._watch:
+            vault.refresh(self._watchers[vault].take())
+        elif vault in self._seen:  # The first time, the workspace has only just read it.
+            vault.refresh()
         self._seen.add(vault)
 
     def _find_home_paths(self) -> list[str]:
@@ -102,10 +110,3 @@ class Shelves:
 def shelf_of(follower: Follower, effort: int = QUICK) -> Shelf:
     index = follower.current(effort)  # It gives up an embedder that fails.
     return Shelf(follower.vault, follower.embedder, index)
-
-
-def _stop_watching(vaults: Iterable[Vault]) -> None:
-    for vault in vaults:
-        if vault.watcher:
-            vault.watcher.close()
-        vault.watcher = None

@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from vaultmem import config, places, problems, projects
+from vaultmem import places, problems
 from vaultmem.errors import VaultmemError
 from vaultmem.files import TEMPORARY_SUFFIX, read_file, remove_file, write_file
 from vaultmem.session import Digest, Turn
@@ -26,7 +26,7 @@ from vaultmem.vault.purges import Record
 from vaultmem.vault.store import Vault
 from vaultmem.workflows import hand_edits, pages
 from vaultmem.workflows.briefs import brief_files, briefing
-from vaultmem.workflows.workspace import PERSONAL, Workspace
+from vaultmem.workflows.workspace import Workspace
 
 
 class Plan(Struct, frozen=True):
@@ -91,7 +91,7 @@ def finish(space: Workspace, vault: Vault, surveyor: Eraser | None = None) -> No
             write_finished(space, vault)
         vault.apply(Change("Write the pages again"))
         vault.commit()
-        for reader in readers(space, vault):
+        for reader in [space, *space.other_readers(vault)]:
             _erase_briefs(reader, eraser)
     except VaultmemError as error:
         raise VaultmemError(
@@ -111,18 +111,6 @@ def files_of(vault: Vault) -> Iterator[tuple[str, bytes]]:
         for name in sorted({*files} - {".git"}):
             file = os.path.join(folder, name)
             yield prefix + name, read_file(file) if S_ISREG(os.lstat(file).st_mode) else b""
-
-
-def readers(space: Workspace, vault: Vault) -> list[Workspace]:
-    """The workspace of each project whose brief may quote the vault."""
-    others = [
-        Workspace(project, config.layered(project, environment=False))
-        for project in projects.every()
-        if project.id != space.project.id
-        and Vault.exists(Path(project.vault))
-        and (Path(project.vault) == vault.root or vault.name in (PERSONAL, *project.collections))
-    ]
-    return [space, *others]
 
 
 def erased_turn(eraser: Eraser, turn: Turn) -> Turn:

@@ -27,8 +27,8 @@ def lines(vault: Vault, raw: bool = False) -> Iterator[dict[str, Any]]:
     flawed = {note.path for note in vault.catalog.flawed()}
 
     def line(kind: str, path: str, row: dict[str, Any]) -> dict[str, Any]:
-        # The catalog lists no link, and has looked for secrets in each file that it lists.
-        is_checked = kind != "tombstone" and path not in flawed
+        # A file in the catalog is no link, and has been searched for secrets by the built-in rules.
+        is_checked = kind != "tombstone" and path not in flawed and not vault.patterns
         text = read_file(f"{vault.root}/{path}" if is_checked else vault.file(path)).decode()
         text = text if is_checked else redact(text, vault.patterns)
         row.pop("path", None)  # It names this machine's folders.
@@ -53,7 +53,7 @@ def lines(vault: Vault, raw: bool = False) -> Iterator[dict[str, Any]]:
             "session": record.id,
             "agent": record.agent,
         }
-        yield from (of_session | {"raw": turn} for turn in vault.journal.turns(record.id))
+        yield from (of_session | {"raw": turn} for turn in vault.turns(record.id))
 
 
 def decision_records(vault: Vault, folder: Path) -> list[Path]:

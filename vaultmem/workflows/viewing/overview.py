@@ -54,7 +54,7 @@ def session(space: Workspace, session_id: str, number: int = 1) -> SessionView |
         return None
 
     def turns(limit: int, offset: int) -> list[tuple[int, Turn]]:
-        return list(enumerate(vault.journal.turns(session_id, offset, offset + limit), offset))
+        return list(enumerate(vault.turns(session_id, offset, offset + limit), offset))
 
     text = browse.text_of(space, browse.Session(vault, note)) if note else ""
     made = [memory for one in space.vaults for memory in one.catalog.memories_from(session_id)]
