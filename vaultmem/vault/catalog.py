@@ -49,11 +49,11 @@ class Catalog:
 
     @property
     def identity(self) -> str:
-        return str(self.recall("identity"))
+        return self.state[0]
 
     @property
     def version(self) -> int:
-        return int(self.recall("version") or 0)
+        return self.state[1]
 
     @property
     def state(self) -> tuple[str, int]:
