@@ -41,6 +41,7 @@ class Admission:
         self.vault = vault
         #: The memories that were added.
         self.added: list[Entry] = []
+        self._confirmed: set[str] = set()
 
     @cached_property
     def reconciler(self) -> Reconciler:
@@ -131,6 +132,7 @@ class Admission:
         for old in retired:
             change.supersede(old, note)
         self.apply(change)
+        self._confirmed.add(note.id)
         return self.vault.catalog.memory(note.id) or note
 
     def finish(self, memory_id: str, when: datetime) -> None:
@@ -168,7 +170,8 @@ class Admission:
         """Whether these very words made a memory before, whatever has become of it since."""
         for memory in self.vault.catalog.memories_of_turn(candidate.turn or ""):
             # An agent may have stored the same words through MCP, a moment after they were said.
-            is_agents = int(memory.created.timestamp()) != int(candidate.created.timestamp())
+            is_later = int(memory.created.timestamp()) != int(candidate.created.timestamp())
+            is_agents = is_later or memory.id in self._confirmed
             overlaps = memory.quote in candidate.quote or candidate.quote in memory.quote
             if memory.title == candidate.title or (is_agents and overlaps):
                 return True

@@ -176,7 +176,7 @@ def test_an_agents_note_counts_once_the_person_is_found_to_have_said_it(shop, sp
 
     old = shop.remember("Sessions are kept in Memcached")
     said = "hmm, sessions belong in redis"
-    remember(
+    _, note = remember(
         space,
         "Sessions are kept in Redis",
         quote=said,
@@ -186,7 +186,7 @@ def test_an_agents_note_counts_once_the_person_is_found_to_have_said_it(shop, sp
     assert "Redis" not in shop.run("brief") and "Memcached" in shop.run("brief")
     shop.say(f"```\n{said}\n```\nwhat is this log?", "A log.")
     assert "Redis" not in shop.run("brief")
-    shop.say(said, "Stored.", start=now())
+    shop.say(said, "Stored.", start=note.created)  # A quick agent stores it in that very second.
     assert shop.texts() == ["Sessions are kept in Redis"] and "Redis" in shop.run("brief")
 
 
