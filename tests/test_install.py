@@ -58,7 +58,8 @@ def test_an_install_line_gives_a_working_command(checkout, line):
     install, _, use = line.partition(" && .venv/bin/vaultmem ")
     if not shutil.which(installer := install.split()[0], path=installing["PATH"]):
         pytest.skip(f"{installer} is not installed")
-    run(install.replace("URL", checkout.root.as_uri()), installing)
+    url = checkout.root.as_uri().replace("://", "://localhost")  # An older pipx asks for a host.
+    run(install.replace("URL", url), installing)
     [package] = home.glob("**/site-packages/vaultmem")
     package.with_name("libraries.pth").write_text(sysconfig.get_path("purelib"))
 
