@@ -42,7 +42,12 @@ class Trial:
         return [next(self.unused) for _ in range(RUNS)]
 
     def texts(self, seed):
-        return [title for _, title, _, _ in corpus.notes(self.language, RUNS, seed)]
+        """Each joins two titles: one alone would repeat a stored memory, and write nothing."""
+        titles = [title for _, title, _, _ in corpus.notes(self.language, 2 * RUNS, seed)]
+        return [f"{one} {other}" for one, other in zip(titles[:RUNS], titles[RUNS:], strict=True)]
+
+    def count(self):
+        return sum(1 for _ in (self.box.vault / "memories").iterdir())
 
     def command(self, name, *values):
         """One run for each value, which stands for the first word in capitals."""
@@ -66,7 +71,9 @@ class Trial:
             self.command(name, *[DAY] * RUNS)
         for name in ("search TEXT", "recall TEXT"):
             self.command(name, *self.queries[:RUNS])
+        before = self.count()
         self.command("remember TEXT", *self.texts(seed=7))
+        assert self.count() == before + RUNS
         paths = [box.home / f"session-{n}.jsonl" for n in range(RUNS)]
         for seed, path in enumerate(paths):
             corpus.write_session(path, box.root, now, 1e5, seed)
@@ -102,10 +109,12 @@ class Trial:
             "remember": [{"text": text} for text in self.texts(seed=8)],
             "forget": ids,
         }
+        before = self.count()
         for tool, runs in calls.items():
             self.served(
                 f"MCP `{tool}`", server.process, lambda run, t=tool: server.call(t, **run), runs
             )
+        assert self.count() == before  # As many were stored as were forgotten.
         prompts = corpus.queries(self.language, 9, seed=4)
         taken = median(measure.hook(self.box, "UserPromptSubmit", prompt=one) for one in prompts)
         self.found["UserPromptSubmit hook, server up"] = taken, measure.resident(server.process.pid)
