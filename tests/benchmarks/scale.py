@@ -35,7 +35,8 @@ class Trial:
     def __init__(self, box, language):
         self.box, self.language, self.found = box, language, {}
         self.queries = corpus.queries(language, 9, seed=3)
-        self.unused = (path.stem[-12:] for path in sorted((box.vault / "memories").iterdir()))
+        files = sorted((box.vault / "memories").iterdir())
+        self.unused = (file.stem[-12:] for file in files if b"status: active" in file.read_bytes())
         self.transcript = box.transcript("Why is the cart slow?", "It loads each product twice.")
 
     def ids(self):
