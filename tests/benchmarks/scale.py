@@ -139,10 +139,10 @@ class Trial:
         viewer.stop()
 
     def sharing(self):
-        box, names = self.box, [f"team-{n}" for n in range(RUNS)]
+        box, names = self.box, ("team", "client", "guild")
         for verb in ("add", "attach", "detach"):
             self.command(f"collection {verb} NAME", *names)
-        self.command(f"share ID --to {names[0]}", *self.ids())
+        self.command("share ID --to team", *self.ids())
         box.git("init", "-q", "--bare", box.home / "remote.git", cwd=box.home)
         box.run("sync", "--remote", box.home / "remote.git", timeout=3600)
         self.command("sync")
