@@ -213,8 +213,7 @@ class Repo:
         stream = bytearray()
         for file in (os.path.join(self.root, path) for path in sorted(paths)):
             if os.path.isfile(file) and not os.path.islink(file):
-                content = read_file(file)
-                stream += b"blob\ndata %d\n%s\n" % (len(content), content)
+                stream += b"blob\n" + data_block(read_file(file))
             if len(stream) > BATCH_BYTES:
                 self.run("fast-import", "--quiet", "--depth=0", stdin=bytes(stream))
                 stream.clear()
@@ -237,6 +236,11 @@ class Repo:
             "GIT_OPTIONAL_LOCKS": "0",
             "GIT_TERMINAL_PROMPT": "0",
         }
+
+
+def data_block(content: bytes) -> bytes:
+    """`content` as `git fast-import` reads it."""
+    return b"data %d\n%s\n" % (len(content), content)
 
 
 def _is_sound(index: bytes) -> bool:

@@ -15,7 +15,7 @@ from itertools import count
 from vaultmem.vault import commits, names
 from vaultmem.vault.commits import AS_STORED, Commit, bytes_of, text_of
 from vaultmem.vault.eraser import MARK, Eraser
-from vaultmem.vault.repo import BATCH_BYTES, Repo
+from vaultmem.vault.repo import BATCH_BYTES, Repo, data_block
 
 #: `git fast-import` looks through a folder for each path, so more than this would take it long.
 MOST_CHANGES = 500
@@ -153,7 +153,10 @@ class _Rewriter:
                 if erased is None:
                     self._blobs[path, blob] = ""
                 elif erased != data:
-                    waiting[path, blob] = b"blob\nmark :%d\n%s" % (len(waiting) + 1, _data(erased))
+                    waiting[path, blob] = b"blob\nmark :%d\n%s" % (
+                        len(waiting) + 1,
+                        data_block(erased),
+                    )
                     size += len(erased)
             if size > BATCH_BYTES:
                 self._blobs.update(zip(waiting, self._import([*waiting.values()]), strict=True))
@@ -191,7 +194,9 @@ class _Rewriter:
         is_large = len(commit.changes) > MOST_CHANGES
         edits = self._from_own_tree(commit) if is_large else [*removals, *additions]
         return (
-            bytes_of(head) + _data(bytes_of(message)) + bytes_of("".join([*parents, *edits, "\n"]))
+            bytes_of(head)
+            + data_block(bytes_of(message))
+            + bytes_of("".join([*parents, *edits, "\n"]))
         )
 
     def _from_own_tree(self, commit: Commit) -> list[str]:
@@ -227,10 +232,6 @@ def free_name(path: str, taken: Collection[str]) -> str:
     stem, ending = os.path.splitext(path)
     options = (f"{stem}-{number}{ending}" if number > 1 else path for number in count(1))
     return next(option for option in options if option.lower() not in taken)
-
-
-def _data(content: bytes) -> bytes:
-    return b"data %d\n%s\n" % (len(content), content)
 
 
 def _quoted(path: str) -> str:

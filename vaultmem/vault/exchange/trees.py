@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from vaultmem.vault.content import MAX_NOTE_BYTES
 from vaultmem.vault.names import DECISIONS_PAGE
-from vaultmem.vault.repo import GitError, Repo
+from vaultmem.vault.repo import GitError, Repo, data_block
 
 PLAIN, EXECUTABLE = "100644", "100755"
 MAX_PAGE_BYTES = 32 * MAX_NOTE_BYTES
@@ -92,7 +92,7 @@ class Trees:
         stream = [
             b"commit refs/vaultmem/new\nmark :1\n",
             os.fsencode(f"committer {name} <{email}> {int(time.time())} +0000\n"),
-            _data(f"{message}\n".encode(errors="replace")),
+            data_block(f"{message}\n".encode(errors="replace")),
             *(f"{'merge' if n else 'from'} {one}\n".encode() for n, one in enumerate(parents)),
             f'M 040000 {tree} ""\n'.encode(),
         ]
@@ -101,7 +101,7 @@ class Trees:
             if not file:
                 stream.append(b'D "%s"\n' % quoted)
             elif file.blob in self._made:
-                stream += [b'M 100644 inline "%s"\n' % quoted, _data(self.blobs[file.blob])]
+                stream += [b'M 100644 inline "%s"\n' % quoted, data_block(self.blobs[file.blob])]
             else:
                 stream.append(b'M %s %s "%s"\n' % (file.mode.encode(), file.blob.encode(), quoted))
         # A branch that is reset to nothing is not written.
@@ -132,7 +132,3 @@ def read_small(repo: Repo, names: Mapping[str, int]) -> dict[str, bytes]:
     ]
     answer = BytesIO(repo.run("cat-file", "--batch", stdin="\n".join(small).encode()))
     return {name: answer.read(int(answer.readline().split()[-1]) + 1)[:-1] for name in small}
-
-
-def _data(content: bytes) -> bytes:
-    return b"data %d\n%s\n" % (len(content), content)
