@@ -164,8 +164,10 @@ class Timeline:
                 else:
                     unread.setdefault(blob, set()).add(path)
         for blob, data in commits.contents(vault.repo, unread, MAX_NOTE_BYTES):
+            from vaultmem.vault.exchange.notes import memory_in  # Most commits leave none unread.
+
             for path in unread[blob]:
-                if memory := memory_in(path, data):
+                if memory := memory_in(path, data, dates.now):
                     versions[path, blob] = self._as_catalogued(memory)
         return versions
 
@@ -225,18 +227,6 @@ class Timeline:
 def may_be_memory(path: str) -> bool:
     is_note = path.lower().endswith(".md") and "/." not in f"/{path}" and path == _printable(path)
     return is_note and (not path.startswith(_NO_MEMORIES) or bool(names.id_ending(path[:-3])))
-
-
-def memory_in(path: str, data: bytes) -> Memory | None:
-    """The memory that a file of an earlier commit held, if any."""
-    from vaultmem.vault.markdown import UnreadableNote, decode
-    from vaultmem.vault.reading import parse
-
-    try:
-        content, _ = parse(path, decode(data), dates.now)
-    except UnreadableNote:
-        return None
-    return content if isinstance(content, Memory) else None
 
 
 def _change(old: Memory, new: Memory) -> str:
